@@ -1,0 +1,25 @@
+"""The built-in components. They enter through the same hook as anyone's.
+
+Each package lists its records in its ``__init__``, which imports nothing heavy.
+"""
+
+from genehive.components import Component
+from genehive.hooks import hookimpl
+from genehive_plugins import (
+    classifiers,
+    fitness,
+    hive,
+    methods,
+    multiview,
+    prefilters,
+    preprocess,
+    readers,
+    searches,
+)
+
+
+@hookimpl
+def genehive_components() -> list[Component]:
+    stages = (readers, preprocess, prefilters, searches, fitness, classifiers)
+    packages = (hive, methods, *stages, multiview)
+    return [component for package in packages for component in package.COMPONENTS]

@@ -1,0 +1,30 @@
+"""Fitness functions: what a search maximises."""
+
+from genehive.components import FitnessSpec
+from genehive.options import Option
+
+
+def _folds(default: int | str) -> Option:
+    return Option("cv", int, default, "Inner folds, or leave-one-out", low=2, choices=("loo",))
+
+
+COMPONENTS = (
+    FitnessSpec(
+        "weighted",
+        "Accuracy, with a reward for the genes left out (eq. 12 of the mABC paper)",
+        f"{__name__}.accuracy:Weighted",
+        (
+            _folds("loo"),
+            Option("weight", float, 0.85, "Weight of accuracy (w1)", low=0, high=1),
+        ),
+    ),
+    FitnessSpec(
+        "accuracy", "Share of samples called right", f"{__name__}.accuracy:Accuracy", (_folds(5),)
+    ),
+    FitnessSpec(
+        "balanced-accuracy",
+        "Mean over the classes of the share called right",
+        f"{__name__}.accuracy:BalancedAccuracy",
+        (_folds(5),),
+    ),
+)

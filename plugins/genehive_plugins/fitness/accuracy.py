@@ -1,0 +1,61 @@
+"""Fitness functions that count wrong calls, and so can stop once a subset has made too many."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from genehive.contracts import GAVE_UP, NOT_BETTER, Cutoff, Fitness, Floats, Subset, Training
+from genehive.folds import make_folds
+from genehive.scoring import make_scorer
+from genehive.stage import Stage
+
+# Costs are whole numbers, so that a loss does not depend on the order in which it is summed.
+_CLASS_COST = 2**40
+
+
+class Accuracy(Fitness):
+    """The share of inner held-out calls that are right."""
+
+    unit_range = True
+    stops_early = True
+
+    def __init__(self, training: Training, classifier: Stage, *, cv: int | str) -> None:
+        folds = make_folds(cv, training.labels, training.groups, training.rng)
+        self.scorer = make_scorer(classifier, training.X, training.labels, folds)
+        self.costs = np.ones(len(folds.tested), np.int64)
+        self.unit = 1 / len(self.costs)
+        self.size_penalty = 0.0
+
+    def score(
+        self, subsets: Sequence[Subset], beat: float | None = None, race: bool = False
+    ) -> Floats:
+        ceilings = np.array([1 - self.size_penalty * len(subset) for subset in subsets])
+        cutoff = Cutoff(ceilings, self.unit, NOT_BETTER if beat is None else beat, race)
+        losses = self.scorer.losses(subsets, self.costs, cutoff)
+        values = ceilings - self.unit * losses
+        values[losses == GAVE_UP] = NOT_BETTER
+        return values
+
+    def accuracy(self, subset: Subset) -> float:
+        return float(np.mean(self.scorer.calls(subset) == self.scorer.truth))
+
+
+class BalancedAccuracy(Accuracy):
+    """The mean sensitivity of the classes."""
+
+    def __init__(self, training: Training, classifier: Stage, *, cv: int | str) -> None:
+        super().__init__(training, classifier, cv=cv)
+        truth = self.scorer.truth
+        self.costs = _CLASS_COST // np.bincount(truth)[truth]
+        self.unit = 1 / int(self.costs.sum())
+
+
+class Weighted(Accuracy):
+    """``weight * accuracy + (1 - weight) * (n - k) / n``, for k of the n prefiltered genes."""
+
+    def __init__(
+        self, training: Training, classifier: Stage, *, cv: int | str, weight: float
+    ) -> None:
+        super().__init__(training, classifier, cv=cv)
+        self.unit *= weight
+        self.size_penalty = (1 - weight) / training.X.shape[1]

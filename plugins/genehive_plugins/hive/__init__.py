@@ -1,0 +1,5 @@
+"""Records of the hive components."""
+
+from genehive.components import Component
+
+COMPONENTS: tuple[Component, ...] = ()

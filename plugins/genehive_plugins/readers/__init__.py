@@ -1,0 +1,5 @@
+"""Records of the readers components."""
+
+from genehive.components import Component
+
+COMPONENTS: tuple[Component, ...] = ()

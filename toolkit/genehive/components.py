@@ -1,0 +1,188 @@
+"""The records that plugins register, one class for each kind of component.
+
+A record names its code as ``"module:attribute"``, which is imported on first use, so listing
+components costs no heavy import. ``genehive.contracts`` has the types that the code works with.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from genehive.options import Option
+
+if TYPE_CHECKING:
+    from genehive.method import Method
+
+Target = str | Callable[..., Any]
+
+KINDS = ("method", "reader", "preprocess", "prefilter", "search", "fitness", "classifier", "view")
+
+
+def load_target(target: Target) -> Any:
+    """Import the code that a record names."""
+    return resolve_name(target) if isinstance(target, str) else target
+
+
+@dataclass(frozen=True)
+class Component:
+    """What every record has. ``citation`` goes into a report's methods paragraph."""
+
+    kind: ClassVar[str]
+    name: str
+    summary: str
+    _: KW_ONLY
+    citation: str = ""
+
+
+@dataclass(frozen=True)
+class CodeSpec(Component):
+    """A component with code, which receives every declared option as a keyword.
+
+    ``check`` may refuse a composed method, by raising ``InputError``, before any computing.
+    """
+
+    target: Target
+    options: tuple[Option, ...] = ()
+    _: KW_ONLY
+    needs_labels: bool = True
+    check: Callable[[Method], None] | None = None
+
+    @property
+    def all_options(self) -> tuple[Option, ...]:
+        """The component's own options, and any that its kind adds."""
+        return self.options
+
+    def load(self) -> Any:
+        """Import the component's code."""
+        return load_target(self.target)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReaderSpec(CodeSpec):
+    """A file format. See ``genehive.reading``."""
+
+    kind = "reader"
+    suffixes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class PreprocessSpec(CodeSpec):
+    """A ``Transform`` subclass, built by ``target.fit(training, **options)``."""
+
+    kind = "preprocess"
+    needs_labels: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrefilterSpec(CodeSpec):
+    """``target(training, **options)`` returns the columns to keep, best first if it ``ranks``."""
+
+    kind = "prefilter"
+    ranks: bool = True
+
+
+CUT_OPTIONS = (
+    Option(
+        "share",
+        float,
+        0.05,
+        "Share of the genes to keep, but ten or max_genes at least; used if no other cut is set",
+        above=0,
+        high=1,
+        tune=(0.005, 0.2),
+        log=True,
+    ),
+    Option("count", int, None, "Keep this many genes", low=1),
+    Option("threshold", float, None, "Keep the genes that score at least this"),
+)
+P_VALUE_OPTION = Option(
+    "alpha", float, None, "Keep the genes whose p-value is at most this", above=0, high=1
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreSpec(PrefilterSpec):
+    """A prefilter given as ``target(training, **options)``: a score per gene, larger is better.
+
+    The toolkit makes the cut. With ``p_values(scores, training)`` it can also cut by p-value.
+    """
+
+    p_values: Target | None = None
+
+    @property
+    def all_options(self) -> tuple[Option, ...]:
+        return (*self.options, *CUT_OPTIONS, *([P_VALUE_OPTION] if self.p_values else []))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchSpec(CodeSpec):
+    """``target(task, **options)`` returns a ``Selection``, or None for the best subset it scored.
+
+    Parameters
+    ----------
+    fitness
+        The fitness to use where the method has none that suits. None marks a search that
+        selects by itself, and refuses a fitness.
+    multi_objective
+        Whether it needs a fitness with several objectives, or with one.
+    resources
+        ``resources(knowledge_folder, gene_names, **options)`` is called once before any fit. The
+        mapping that it returns reaches every fit as ``training.resources``.
+    """
+
+    kind = "search"
+    fitness: str | None = "weighted"
+    multi_objective: bool = False
+    resources: Target | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitnessSpec(CodeSpec):
+    """A ``Fitness`` subclass, built by ``target(training, classifier_stage, **options)``."""
+
+    kind = "fitness"
+    multi_objective: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassifierSpec(CodeSpec):
+    """``target(**options)`` returns an unfitted scikit-learn classifier.
+
+    Parameters
+    ----------
+    scorer
+        ``scorer(X, y, folds, **options)`` returns a compiled ``Scorer``, or None for options
+        that it does not cover.
+    selects_genes
+        Whether the classifier chooses its own genes, which rules out a fitness. Once fitted it
+        has ``columns_``, the columns that it reads, most important first, and
+        ``on_columns(columns)``, a fitted copy that takes ``X[:, columns]``.
+    """
+
+    kind = "classifier"
+    scorer: Target | None = None
+    selects_genes: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ViewSpec(CodeSpec):
+    """A genes-by-genes distance, for multi-view searches."""
+
+    kind = "view"
+    needs_labels: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class MethodSpec(Component):
+    """A named composition. ``options`` has the keys of ``--set``, such as ``search.limit``."""
+
+    kind = "method"
+    preprocess: tuple[str, ...] = ()
+    prefilter: tuple[str, ...] = ()
+    search: str
+    fitness: str | None = None
+    classifier: str
+    options: Mapping[str, Any] = field(default_factory=dict)

@@ -1,0 +1,64 @@
+"""Expression values with their names, labels and groups."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genehive.contracts import Ints, Training
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A cohort.
+
+    Parameters
+    ----------
+    X
+        Samples by genes, float64, with NaN for a missing value. Names are unique text.
+    y, groups, batches
+        The class, the patient (or other unit that must not be split) and the batch of each
+        sample, as text, on the index of ``X``.
+    symbols
+        A gene symbol for those columns of ``X`` that have one.
+    positive_class
+        Of two classes, the one that sensitivity is about.
+    notes
+        What was done to the file in reading it, in sentences for the user.
+    """
+
+    X: pd.DataFrame
+    y: pd.Series | None = None
+    groups: pd.Series | None = None
+    batches: pd.Series | None = None
+    symbols: pd.Series | None = None
+    positive_class: str | None = None
+    name: str = "data"
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """The class names, in the order of their codes."""
+        return [] if self.y is None else sorted(set(self.y))
+
+    @cached_property
+    def checksum(self) -> str:
+        """SHA-256 of the values, names, labels and groups, whatever file they came from."""
+        digest = hashlib.sha256(np.ascontiguousarray(self.X.to_numpy(np.float64)).data)
+        for names in (self.X.index, self.X.columns, self.y, self.groups):
+            digest.update(repr(None if names is None else list(map(str, names))).encode())
+        return digest.hexdigest()
+
+    def training(self, **fields: Any) -> Training:
+        """Return all the samples as arrays."""
+        values = np.ascontiguousarray(self.X.to_numpy(np.float64))
+        genes = self.X.columns.to_numpy(object)
+        return Training(values, codes(self.y), codes(self.groups), genes, **fields)
+
+
+def codes(names: pd.Series | None) -> Ints | None:
+    """Number the distinct names in their sorted order."""
+    return None if names is None else pd.factorize(names, sort=True)[0].astype(np.int64)

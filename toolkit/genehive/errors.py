@@ -1,0 +1,41 @@
+"""The error that users see, and the wording that its messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib import import_module
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used. The message is one line: the cause, then the fix."""
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """Join names for a message, leaving out all but the first few."""
+    texts = [str(name) for name in names]
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
+    """Build the error for a misspelt name, with its near matches or else the choices."""
+    by_folded = {choice.casefold(): choice for choice in known}
+    near = [by_folded[match] for match in get_close_matches(name.casefold(), by_folded)]
+    if near:
+        remedy = f"Did you mean {' or '.join(near)}?"
+    elif by_folded:
+        remedy = f"Choose from {listing(by_folded.values(), most=20)}."
+    else:
+        remedy = "There are none to choose from."
+    return InputError(f"Unknown {what} {name!r}. {remedy}")
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a library that only an optional extra installs."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"This needs {module}, which is not installed. "
+            f'In a clone of genehive, run: pip install ".[{extra}]"'
+        ) from error

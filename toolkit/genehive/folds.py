@@ -1,0 +1,101 @@
+"""Splits of the samples: stratified by class, and never through a group."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import LeaveOneGroupOut, StratifiedGroupKFold, StratifiedKFold
+
+from genehive.contracts import Bools, Ints
+from genehive.errors import InputError
+
+Split = tuple[Ints, Ints]
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Splits, also in the flat form that compiled scorers take.
+
+    Fold ``f`` tests ``tested[starts[f]:starts[f + 1]]``, and trains where ``trains[f]`` is true.
+    """
+
+    splits: list[Split]
+    tested: Ints
+    starts: Ints
+    trains: Bools
+
+    @classmethod
+    def of(cls, splits: Iterable[Any], n_samples: int) -> "Folds":
+        """Build from pairs of training and test rows."""
+        rows = np.arange(n_samples)
+        try:
+            pairs = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in splits]
+        except (IndexError, TypeError, ValueError) as error:
+            raise InputError(
+                f"cv must be 'loo', a number of folds, a splitter, or pairs of training and test "
+                f"rows below {n_samples} ({error})."
+            ) from error
+        if not pairs or not all(len(train) and len(test) for train, test in pairs):
+            raise InputError("cv must give at least one split, each with training and test rows.")
+        trains = np.zeros((len(pairs), n_samples), bool)
+        for fold, (train, _) in enumerate(pairs):
+            trains[fold, train] = True
+        starts = np.cumsum([0, *(len(test) for _, test in pairs)])
+        return cls(pairs, np.concatenate([test for _, test in pairs]), starts, trains)
+
+    @property
+    def repeats_rows(self) -> bool:
+        """Whether a training set holds a row twice, which ``trains`` cannot express."""
+        return bool(self.trains.sum() != sum(len(train) for train, _ in self.splits))
+
+
+def make_folds(
+    cv: Any, y: Ints, groups: Ints | None = None, rng: np.random.Generator | None = None
+) -> Folds:
+    """Split by ``cv``: ``"loo"``, a number of folds, a scikit-learn splitter, or the splits."""
+    if isinstance(cv, str) and cv == "loo":
+        cv = leave_one_out(len(y), groups)
+    elif isinstance(cv, Integral):
+        cv = stratified_splits(int(cv), y, groups, rng)
+    elif hasattr(cv, "get_n_splits"):
+        cv = cv.split(np.zeros((len(y), 1)), y, groups)
+    return Folds.of(cv, len(y))
+
+
+def leave_one_out(n_samples: int, groups: Ints | None) -> list[Split]:
+    """Leave out each sample in turn, or each group."""
+    units = np.arange(n_samples) if groups is None else groups
+    _require_two(units)
+    return list(LeaveOneGroupOut().split(units, groups=units))
+
+
+def stratified_splits(
+    n_folds: int, y: Ints, groups: Ints | None, rng: np.random.Generator | None
+) -> list[Split]:
+    """Make up to ``n_folds`` folds: fewer if the samples cannot fill them. ``rng`` shuffles."""
+    if n_folds < 2:
+        raise InputError(f"Cross-validation needs at least 2 folds; got {n_folds}.")
+    units = np.arange(len(y)) if groups is None else groups
+    n_folds = min(n_folds, int(np.bincount(y).max()), _require_two(units))
+    if n_folds < 2:
+        return leave_one_out(len(y), groups)
+    seed = None if rng is None else int(rng.integers(2**32))
+    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
+    splitter = kind(n_folds, shuffle=rng is not None, random_state=seed)
+    with warnings.catch_warnings():
+        # A class with fewer samples than folds is ordinary here, since calls are pooled.
+        warnings.filterwarnings("ignore", "The least populated class")
+        return [split for split in splitter.split(units, y, groups) if len(split[1])]
+
+
+def _require_two(units: Ints) -> int:
+    count = len(np.unique(units))
+    if count < 2:
+        raise InputError(
+            "Cross-validation needs at least two samples or groups in every training set. "
+            "Check the group column, or add samples."
+        )
+    return count
