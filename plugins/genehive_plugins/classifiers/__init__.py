@@ -1,5 +1,84 @@
 """Classifiers, under scikit-learn's option names and defaults."""
 
+from genehive.components import ClassifierSpec
+from genehive.options import Option
 from genehive_plugins.classifiers import svm
 
-COMPONENTS = (*svm.COMPONENTS,)
+_KNN = (
+    Option("n_neighbors", int, 5, "Neighbours that vote", low=1, tune=(1, 15)),
+    Option(
+        "weights",
+        str,
+        "uniform",
+        "Whether votes are equal, or fall with distance",
+        choices=("uniform", "distance"),
+        tune=("uniform", "distance"),
+    ),
+)
+_VAR_SMOOTHING = Option(
+    "var_smoothing",
+    float,
+    1e-9,
+    "Share of the largest gene variance that is added to every variance",
+    above=0,
+    tune=(1e-9, 1),
+    log=True,
+)
+_SHRINKAGE = Option(
+    "shrinkage",
+    float,
+    None,
+    "How far the covariance moves toward a sphere; auto is Ledoit and Wolf's estimate",
+    low=0,
+    high=1,
+    choices=("auto",),
+    tune=(0.01, 1),
+    log=True,
+)
+_TREE = (
+    Option(
+        "criterion",
+        str,
+        "gini",
+        "What a split improves",
+        choices=("gini", "entropy", "log_loss"),
+        tune=("gini", "entropy"),
+    ),
+    Option("max_depth", int, None, "Most splits from root to leaf", low=1, tune=(1, 8)),
+    Option("min_samples_leaf", int, 1, "Fewest samples in a leaf", low=1, tune=(1, 8)),
+    svm.CLASS_WEIGHT,
+)
+_LOGISTIC = (
+    Option("C", float, 1.0, "Inverse of the ridge penalty", above=0, tune=(0.01, 1e4), log=True),
+    Option("max_iter", int, 100, "Most steps of the solver", low=1),
+    svm.CLASS_WEIGHT,
+)
+
+COMPONENTS = (
+    *svm.COMPONENTS,
+    ClassifierSpec(
+        "knn",
+        "Vote of the nearest training samples, by Euclidean distance",
+        "sklearn.neighbors:KNeighborsClassifier",
+        _KNN,
+    ),
+    ClassifierSpec(
+        "naive-bayes",
+        "Gaussian naive Bayes",
+        "sklearn.naive_bayes:GaussianNB",
+        (_VAR_SMOOTHING,),
+    ),
+    ClassifierSpec(
+        "lda",
+        "Linear discriminant analysis",
+        f"{__name__}.standard:lda",
+        (_SHRINKAGE,),
+    ),
+    ClassifierSpec("tree", "Decision tree (CART)", "sklearn.tree:DecisionTreeClassifier", _TREE),
+    ClassifierSpec(
+        "logistic",
+        "Logistic regression with a ridge penalty",
+        "sklearn.linear_model:LogisticRegression",
+        _LOGISTIC,
+    ),
+)
