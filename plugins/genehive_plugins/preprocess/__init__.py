@@ -16,4 +16,48 @@ COMPONENTS = (
     PreprocessSpec(
         "zscore", "Give each gene mean 0 and standard deviation 1", f"{__name__}.rescale:ZScore"
     ),
+    PreprocessSpec(
+        "log",
+        "Take logarithms to base 2, unless the values are logarithms already",
+        f"{__name__}.per_gene:Log",
+        (
+            Option(
+                "floor",
+                float,
+                None,
+                "Raise smaller values to this, and always log; by default it suits the data",
+                above=0,
+            ),
+        ),
+    ),
+    PreprocessSpec(
+        "log-cpm",
+        "Normalise counts for sequencing depth and log them; added by itself for counts",
+        f"{__name__}.log_cpm:LogCpm",
+        (
+            Option("reference", tuple, (), "Measure depth by these genes, and not by all"),
+            Option("thin", bool, True, "Draw reads down to one depth if the classes differ in it"),
+        ),
+    ),
+    PreprocessSpec(
+        "quantile",
+        "Give each sample the training samples' mean distribution",
+        f"{__name__}.quantile:Quantile",
+        citation="Bolstad et al. (2003), Bioinformatics 19:185",
+    ),
+    PreprocessSpec(
+        "winsorize",
+        "Clip each gene to its training quantiles",
+        f"{__name__}.per_gene:Winsorize",
+        (
+            Option(
+                "share", float, 0.05, "Share clipped at each end", low=0, high=0.4, tune=(0, 0.2)
+            ),
+        ),
+    ),
+    PreprocessSpec(
+        "impute",
+        "Fill missing values with the gene's training median; always added",
+        f"{__name__}.per_gene:Impute",
+    ),
 )

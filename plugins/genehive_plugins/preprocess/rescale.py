@@ -29,9 +29,15 @@ class MinMax(_Rescale):
         span = np.ptp(training.X, axis=0)
         return cls(training.X.min(axis=0), (upper - lower) / np.where(span, span, np.inf), lower)
 
+    def describe(self) -> str:
+        return "Each gene was scaled by its training range."
+
 
 class ZScore(_Rescale):
     @classmethod
     def fit(cls, training: Training) -> Self:
         X = training.X
         return cls(X.mean(axis=0), 1 / np.where(np.ptp(X, axis=0), X.std(axis=0), np.inf), 0.0)
+
+    def describe(self) -> str:
+        return "Each gene was standardised by its training mean and standard deviation."

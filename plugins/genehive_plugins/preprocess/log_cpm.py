@@ -1,0 +1,105 @@
+"""Log counts per million: ``log2(1 + 1e6 * count / depth)``.
+
+Dividing by depth evens out the means, but not the noise: a shallow library has more zeros, and a
+search among thousands of genes finds them. So where depth differs between the training classes,
+deeper samples first have their reads drawn down to a common depth.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy.special import fdtrc
+
+from genehive.contracts import Bools, Floats, Ints, Training, Transform
+from genehive.errors import InputError
+from genehive.fitting import gene_columns
+
+_CONFOUNDED_P = 0.05
+_CONFOUNDED_RATIO = 1.25
+_COMMON_DEPTH_QUANTILE = 0.1
+
+
+@dataclass(frozen=True)
+class LogCpm(Transform):
+    """Depth is the reads of the ``measured`` genes, over their share of all training reads.
+
+    That is the plain total for a complete sample, and an estimate of it for one with gaps.
+    ``keys`` tell the genes apart in the thinning, which goes down to ``common_depth``.
+    """
+
+    per_gene: ClassVar[bool] = False
+    shares: Floats
+    measured: Bools
+    keys: Ints
+    common_depth: float | None
+
+    @classmethod
+    def fit(cls, training: Training, *, reference: tuple[str, ...], thin: bool) -> Self:
+        X = training.X
+        if (least := np.nanmin(X)) < 0:
+            raise InputError(
+                f"log-cpm is for counts, but the data go down to {least:g}. "
+                "Leave it out, or use log or quantile."
+            )
+        known = ~np.isnan(X)
+        means = X.sum(axis=0, where=known) / known.sum(axis=0).clip(1)
+        measured = np.full(len(means), not reference)
+        measured[gene_columns(reference, training)] = True
+        shares, keys = means / (means.sum() or 1.0), np.arange(len(means))
+        common_depth = None
+        if thin and training.y is not None and _mostly_whole(X):
+            common_depth = _common_depth(_depths(X, shares, measured), training.y)
+        return cls(shares, measured, keys, common_depth)
+
+    def transform(self, X: Floats) -> Floats:
+        counts = np.maximum(X, 0.0)
+        depths = _depths(counts, self.shares, self.measured)
+        if self.common_depth is not None:
+            from genehive_plugins.preprocess.thinning import thin_reads
+
+            thin_reads(counts, depths, self.common_depth, self.keys)
+            depths = _depths(counts, self.shares, self.measured)
+        counts *= (1e6 / depths)[:, None]
+        counts += 1.0
+        return np.log2(counts, out=counts)
+
+    def describe(self) -> str:
+        basis = "" if self.measured.all() else ", as read from the reference genes,"
+        done = f"Counts were normalised for sequencing depth{basis} and logged, as log2(1 + CPM)."
+        if self.common_depth is None:
+            return done
+        return (
+            f"{done} Depth differs between the classes, so deeper samples were first thinned to "
+            f"{self.common_depth:,.0f} reads."
+        )
+
+
+def _depths(X: Floats, shares: Floats, measured: Bools) -> Floats:
+    if not measured.all():
+        X, shares = X.compress(measured, axis=1), shares[measured]
+    reads, covered = X.sum(axis=1), np.full(len(X), shares.sum())
+    for row in np.flatnonzero(np.isnan(reads)):
+        known = ~np.isnan(X[row])
+        reads[row], covered[row] = X[row, known].sum(), shares[known].sum()
+    return np.where(reads, reads, 1.0) / np.where(covered, covered, 1.0)
+
+
+def _mostly_whole(X: Floats) -> bool:
+    """Whether these are reads, which can be thinned, and not TPM or FPKM."""
+    some = X[:: max(1, len(X) // 8)]
+    positive = some[some > 0]
+    return 2 * np.count_nonzero(positive == np.rint(positive)) > len(positive)
+
+
+def _common_depth(depths: Floats, y: Ints) -> float | None:
+    """Return a depth that nearly all samples reach, if the classes differ in depth."""
+    logs, sizes = np.log(depths), np.bincount(y)
+    means = np.bincount(y, logs) / sizes
+    between, within = sizes @ (means - logs.mean()) ** 2, ((logs - means[y]) ** 2).sum()
+    if np.ptp(means) < np.log(_CONFOUNDED_RATIO) or len(y) == len(sizes):
+        return None
+    freedom = len(sizes) - 1, len(y) - len(sizes)
+    if within and fdtrc(*freedom, between / freedom[0] / (within / freedom[1])) > _CONFOUNDED_P:
+        return None
+    return float(np.quantile(depths[y == means.argmin()], _COMMON_DEPTH_QUANTILE))

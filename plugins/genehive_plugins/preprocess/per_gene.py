@@ -1,0 +1,104 @@
+"""Fill in, clip or log each gene's values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from genehive.contracts import Floats, Training, Transform
+from genehive.scale import describe_scale
+
+_BLOCK_CELLS = 1 << 16
+
+
+def gene_quantiles(X: Floats, shares: Sequence[float]) -> Floats:
+    """Equal ``np.nanquantile(X, shares, axis=0)``, by sorting blocks that stay in the cache."""
+    quantiles = np.empty((len(shares), X.shape[1]))
+    width = max(64, _BLOCK_CELLS // len(X))
+    for start in range(0, X.shape[1], width):
+        block = X[:, start : start + width].T.copy()
+        block.sort()
+        last = np.full(len(block), len(X) - 1)
+        gappy = np.isnan(block[:, -1])
+        last[gappy] -= np.isnan(block[gappy]).sum(axis=1)
+        places = np.multiply.outer(shares, last.clip(0))
+        below, genes = places.astype(np.int64), np.arange(len(block))
+        low, high = block[genes, below], block[genes, np.ceil(places).astype(np.int64)]
+        quantiles[:, start : start + width] = low + (high - low) * (places - below)
+    return quantiles
+
+
+@dataclass(frozen=True)
+class Impute(Transform):
+    """A gap gets the gene's training median, or 0 if training has no value for the gene."""
+
+    medians: Floats
+    filled: int
+
+    @classmethod
+    def fit(cls, training: Training) -> Self:
+        medians = np.nan_to_num(gene_quantiles(training.X, [0.5])[0])
+        return cls(medians, int(np.count_nonzero(np.isnan(training.X))))
+
+    def transform(self, X: Floats) -> Floats:
+        gaps = np.isnan(X)
+        return np.where(gaps, self.medians, X) if gaps.any() else X
+
+    def describe(self) -> str:
+        if not self.filled:
+            return ""
+        values = "value was" if self.filled == 1 else "values were"
+        return f"{self.filled:,} missing {values} filled with the gene's training median."
+
+
+@dataclass(frozen=True)
+class Winsorize(Transform):
+    lower: Floats
+    upper: Floats
+    share: float
+
+    @classmethod
+    def fit(cls, training: Training, *, share: float) -> Self:
+        lower, upper = gene_quantiles(training.X, [share, 1 - share])
+        return cls(lower, upper, share)
+
+    def transform(self, X: Floats) -> Floats:
+        clipped = np.maximum(X, self.lower)
+        return np.minimum(clipped, self.upper, out=clipped)
+
+    def describe(self) -> str:
+        ends = f"{self.share * 100:g} % and {100 - self.share * 100:g} %"
+        return f"Each gene was clipped to its {ends} training quantiles."
+
+
+@dataclass(frozen=True)
+class Log(Transform):
+    """``log2(max(x, floor) + offset)``. No floor means that the values are logarithms already."""
+
+    floor: float | None
+    offset: float
+
+    @classmethod
+    def fit(cls, training: Training, *, floor: float | None) -> Self:
+        if floor is not None:
+            return cls(floor, 0.0)
+        if describe_scale(training.X) != "linear":
+            return cls(None, 0.0)
+        least = float(np.nanmin(training.X))
+        return cls(least, 0.0) if least > 0 else cls(0.0, 1.0)
+
+    def transform(self, X: Floats) -> Floats:
+        if self.floor is None:
+            return X
+        logs = np.maximum(X, self.floor)
+        if self.offset:
+            logs += self.offset
+        return np.log2(logs, out=logs)
+
+    def describe(self) -> str:
+        if self.floor is None:
+            return "No logarithm was taken, as the values are not on a linear scale."
+        if self.offset:
+            return "Values were logged as log2(1 + x), with negative ones set to 0."
+        return f"Values were logged to base 2, with a floor of {self.floor:g}."
