@@ -23,7 +23,12 @@ class SubsetProblem(Problem):
 
     def __init__(self, objective: Objective) -> None:
         super().__init__(
-            n_var=objective.n_genes, n_obj=objective.n_objectives, xl=0, xu=1, vtype=bool
+            n_var=objective.n_genes,
+            n_obj=objective.n_objectives,
+            xl=0,
+            xu=1,
+            vtype=bool,
+            requires_kwargs=True,
         )
         self.objective = objective
 
