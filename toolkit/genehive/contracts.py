@@ -160,7 +160,9 @@ class Fitness(ABC):
     stops_early: ClassVar[bool] = False
 
     @abstractmethod
-    def score(self, subsets: Sequence[Subset], beat: float | None = None, race: bool = False) -> Any:
+    def score(
+        self, subsets: Sequence[Subset], beat: float | None = None, race: bool = False
+    ) -> Any:
         """Return an array with a value for each subset, or a row if there are several objectives.
 
         NOT_BETTER may replace a value that is at most ``beat`` or, in a ``race``, at most an

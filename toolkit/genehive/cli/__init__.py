@@ -1,0 +1,66 @@
+"""The ``genehive`` command. Each subcommand's module keeps its heavy imports inside the function."""
+
+import signal
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import click
+
+from genehive import __version__
+from genehive.errors import InputError
+from genehive.terminal import printable
+
+COMMANDS = (
+    "select",
+    "predict",
+    "inspect",
+    "tune",
+    "compare",
+    "study",
+    "knowledge",
+    "plugins",
+    "ui",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS or not find_spec(f"{__name__}.{cmd_name}"):
+            return None
+        return import_module(f"{__name__}.{cmd_name}").command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="genehive")
+def app() -> None:
+    """Find a small gene panel that classifies patients, and learn how well it will really do.
+
+    Try: genehive select example:srbct
+    """
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command. Exit status: 0, 2 for the user's input, 1 otherwise."""
+    # A scheduler's SIGTERM gets the same clean-up as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(app.main(arguments, "genehive", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.UsageError as error:
+        _fail(f"Error: {error.format_message()}", 2)
+    except InputError as error:
+        _fail(f"Error: {error}", 2)
+    except (click.ClickException, OSError, MemoryError) as error:
+        _fail(f"Error: {str(error) or 'Out of memory.'}", 1)
+    except click.Abort:
+        _fail("Interrupted.", 1)
+
+
+def _fail(message: str, status: int) -> None:
+    click.echo(printable(message), err=True)
+    sys.exit(status)

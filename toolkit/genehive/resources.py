@@ -1,0 +1,25 @@
+"""Loads what a method needs besides the samples, once for all its fits."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from genehive.components import load_target
+from genehive.errors import InputError
+from genehive.method import Method
+
+
+def load_resources(
+    method: Method, genes: Sequence[str], knowledge: str | os.PathLike[str] | None
+) -> Mapping[str, Any]:
+    """Return the ``resources`` of the method's training data."""
+    search = method.search
+    if search.spec.resources:
+        folder = None if knowledge is None else Path(knowledge)
+        return load_target(search.spec.resources)(folder, genes, **search.options)
+    if knowledge is not None:
+        raise InputError(
+            f"The search {search.name} uses no knowledge. Drop --knowledge, or use --method umvmo."
+        )
+    return {}

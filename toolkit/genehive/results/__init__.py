@@ -1,0 +1,1 @@
+"""A selection's result: its record, its tables, its summary and its folder."""

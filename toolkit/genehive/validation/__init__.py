@@ -1,0 +1,1 @@
+"""Held-out estimates: the whole method is refitted in every outer fold."""

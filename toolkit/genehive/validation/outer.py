@@ -1,0 +1,90 @@
+"""One outer fold: fit on its training samples, then call its held-out ones."""
+
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from genehive.classifying import class_scores, fit_classifier, gives_probabilities
+from genehive.contracts import Floats, Ints, Training
+from genehive.fitting import Fit, child_seed, fit, one_thread
+from genehive.method import Method
+from genehive.prefiltering import best_first, gene_scores
+from genehive.stage import Stage
+from genehive.validation.plan import OuterFold
+
+CONTROLS = {
+    "top_ranked": "the top-ranked genes",
+    "random_panel": "a random panel",
+    "all_genes": "all the genes",
+}
+_RANDOM_PANELS = 3
+
+
+@dataclass(frozen=True)
+class FoldResult:
+    """A fold's panel and held-out answers.
+
+    ``controls`` has each control's calls, a row for each draw. ``by_size`` has the calls of the
+    search's panels of other sizes.
+    """
+
+    fold: OuterFold
+    panel: Ints
+    calls: Ints
+    scores: Floats
+    probabilities: bool
+    search_score: float | None
+    search_accuracy: float | None
+    cut_short: str | None
+    seconds: float
+    controls: dict[str, Ints] = field(default_factory=dict)
+    by_size: dict[int, Ints] = field(default_factory=dict)
+
+
+def run_fold(
+    method: Method, training: Training, fold: OuterFold, *, controls: bool = True
+) -> FoldResult:
+    """Fit and test one fold. Without ``controls``, the size curve is left out too."""
+    inside = training.take_samples(fold.train)
+    started = time.perf_counter()
+    fitted = fit(method, inside, fold.seed)
+    seconds = time.perf_counter() - started
+    with one_thread():
+        held_out = fitted.preprocess(training.X[fold.test])
+        on_panel = held_out[:, fitted.panel]
+        return FoldResult(
+            fold,
+            fitted.panel,
+            fitted.classifier.predict(on_panel),
+            class_scores(fitted.classifier, on_panel, training.n_classes),
+            gives_probabilities(fitted.classifier),
+            fitted.search.score if fitted.search else None,
+            fitted.search.accuracy if fitted.search else None,
+            fitted.cut_short,
+            seconds,
+            *(_other_panels(method, fitted, inside, held_out, fold) if controls else ()),
+        )
+
+
+def _other_panels(
+    method: Method, fitted: Fit, inside: Training, held_out: Floats, fold: OuterFold
+) -> tuple[dict[str, Ints], dict[int, Ints]]:
+    X, y = fitted.preprocess(inside.X), inside.labels
+    rng = np.random.default_rng(child_seed(fold.seed, 100))
+    size, n_genes = len(fitted.panel), X.shape[1]
+
+    def calls(genes: Ints | slice) -> Ints:
+        return fit_classifier(method.classifier, X[:, genes], y).predict(held_out[:, genes])
+
+    ranking = fitted.candidates
+    if not (method.prefilter and method.prefilter[-1].spec.ranks and len(ranking) >= size):
+        dense = Training(X, np.unique(y, return_inverse=True)[1])
+        ranking = best_first(gene_scores(Stage.named("prefilter", "f-test"), dense))
+    drawn = [rng.choice(n_genes, size, replace=False) for _ in range(_RANDOM_PANELS)]
+    controls = {
+        "top_ranked": calls(ranking[:size])[None],
+        "random_panel": np.array([calls(genes) for genes in drawn]),
+        "all_genes": calls(slice(None))[None],
+    }
+    return controls, {len(genes): calls(genes) for genes in fitted.path}

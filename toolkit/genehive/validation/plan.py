@@ -1,0 +1,114 @@
+"""How the samples are split for validation."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from genehive.contracts import Ints, Training
+from genehive.fitting import Seed, child_seed
+from genehive.folds import Split, leave_one_out, stratified_splits
+from genehive.options import Option, resolve_options
+
+OPTIONS = (
+    Option("folds", int, 5, "Outer folds, or leave-one-out", low=2, choices=("loo",)),
+    Option("repeats", int, 2, "Times that the samples are split anew", low=1, high=10_000),
+    Option("test_size", float, None, "Share held out in each repeat", above=0, high=0.9),
+)
+
+
+@dataclass(frozen=True)
+class OuterFold:
+    """One split, with the seed of its fit."""
+
+    repeat: int
+    index: int
+    train: Ints
+    test: Ints
+    seed: np.random.SeedSequence
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Repeated stratified folds; or leave-one-out; or, with ``test_size``, repeated splits."""
+
+    folds: int | str = 5
+    repeats: int = 2
+    test_size: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in resolve_options(OPTIONS, asdict(self), "validation").items():
+            object.__setattr__(self, name, value)
+
+    def describe(self) -> str:
+        if self.test_size is not None:
+            return f"{self.repeats} splits with {self.test_size:.0%} held out"
+        return "leave-one-out" if self.folds == "loo" else f"{self.repeats} x {self.folds} folds"
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"description": self.describe()}
+
+    def split(self, training: Training, seed: Seed) -> list[OuterFold]:
+        """Return the folds. They depend on labels, groups and seed alone, so methods share them."""
+        y, groups = training.labels, training.groups
+        repeats: list[list[Split]] = []
+        for repeat in range(self.repeats):
+            rng = np.random.default_rng(child_seed(seed, 1, repeat))
+            if self.test_size is not None:
+                repeats.append([_hold_out(self.test_size, y, groups, rng)])
+            elif self.folds != "loo":
+                repeats.append(stratified_splits(int(self.folds), y, groups, rng))
+            elif repeat == 0:
+                repeats.append(leave_one_out(len(y), groups))
+        return [
+            OuterFold(repeat, index, train, test, child_seed(seed, 2, repeat, index))
+            for repeat, splits in enumerate(repeats)
+            for index, (train, test) in enumerate(splits)
+        ]
+
+
+def batch_folds(training: Training, batches: Ints, seed: Seed) -> list[OuterFold]:
+    """Leave out each batch. A fold's index is its batch's code."""
+    units = np.arange(len(batches)) if training.groups is None else training.groups
+    folds = []
+    for batch in range(int(batches.max()) + 1):
+        test = np.flatnonzero(batches == batch)
+        train = np.flatnonzero(~np.isin(units, units[test]))
+        if len(np.unique(training.labels[train])) > 1:
+            folds.append(OuterFold(0, batch, train, test, child_seed(seed, 3, batch)))
+    return folds
+
+
+def shuffled_labels(y: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
+    """Permute labels within the groups that mix classes, and among the other groups as wholes."""
+    if groups is None:
+        return rng.permutation(y)
+    shuffled, pure = y.copy(), []
+    for group in np.unique(groups):
+        rows = np.flatnonzero(groups == group)
+        if (y[rows] == y[rows[0]]).all():
+            pure.append(rows)
+        else:
+            shuffled[rows] = rng.permutation(y[rows])
+    for rows, donor in zip(pure, rng.permutation(len(pure)), strict=True):
+        shuffled[rows] = y[pure[donor][0]]
+    return shuffled
+
+
+def _hold_out(share: float, y: Ints, groups: Ints | None, rng: np.random.Generator) -> Split:
+    """Hold out a share of the groups of each class, or of each mixture of classes."""
+    units = np.arange(len(y)) if groups is None else groups
+    strata: dict[frozenset[int], list[int]] = {}
+    for unit in np.unique(units):
+        strata.setdefault(frozenset(y[units == unit].tolist()), []).append(unit)
+    held = [
+        unit
+        for members in strata.values()
+        for unit in rng.permutation(members)[
+            : min(max(1, round(share * len(members))), len(members) - 1)
+        ]
+    ]
+    if not held:
+        return stratified_splits(2, y, groups, rng)[0]
+    tested = np.isin(units, held)
+    return np.flatnonzero(~tested), np.flatnonzero(tested)
