@@ -1,18 +1,96 @@
 """Searches: they propose gene subsets, or select by themselves."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from genehive.components import SearchSpec
+from genehive.errors import InputError
 from genehive.options import Option
 from genehive_plugins.searches import mabc
+
+if TYPE_CHECKING:
+    from genehive.method import Method
+
+
+def _is_ranked(method: Method) -> bool:
+    return any(stage.spec.ranks for stage in method.prefilter)
+
+
+def _check_top(method: Method) -> None:
+    if not _is_ranked(method):
+        raise InputError(
+            "The search top takes the first genes of a ranking, and no prefilter of this method "
+            "ranks. Add one that does, such as --prefilter f-test."
+        )
+
+
+def _check_none(method: Method) -> None:
+    ordered = method.include or method.classifier.spec.selects_genes or _is_ranked(method)
+    if method.max_genes is not None and not ordered:
+        raise InputError(
+            f"The search none has nothing to choose {method.max_genes} genes by. Add a prefilter "
+            "that ranks, such as --prefilter f-test, or name the panel with --include."
+        )
+
+
+_SIZE = Option("size", int, 10, "Genes to take, unless max_genes is set", low=1, tune=(2, 50))
 
 COMPONENTS = (
     mabc.SPEC,
     SearchSpec(
+        "forward",
+        "Add the best gene, round after round; keep the smallest of the best panels",
+        f"{__name__}.forward:forward",
+        (
+            Option(
+                "size",
+                int,
+                20,
+                "Most genes to grow to, unless max_genes is set; none for no limit",
+                low=1,
+                optional=True,
+                tune=(3, 30),
+            ),
+            Option(
+                "stop",
+                str,
+                "size",
+                "Stop only at that size, or also at a perfect score, or at a round without gain",
+                choices=("size", "perfect", "no-gain"),
+            ),
+            Option("floating", bool, False, "Drop genes while that helps", tune=(False, True)),
+            Option("swaps", bool, False, "Replace genes while that helps", tune=(False, True)),
+        ),
+        fitness="balanced-accuracy",
+    ),
+    SearchSpec(
+        "rfe",
+        "Recursive elimination by the classifier's weights, or by a linear SVM's if it has none",
+        f"{__name__}.rfe:rfe",
+        (
+            _SIZE,
+            Option(
+                "step",
+                float,
+                0.1,
+                "Share of the remaining genes dropped each round; one at least",
+                low=0,
+                high=0.9,
+                tune=(0.05, 0.5),
+            ),
+        ),
+        fitness=None,
+        citation="Guyon et al. 2002, Machine Learning 46:389",
+    ),
+    SearchSpec(
         "top",
         "Take the best-ranked genes",
         f"{__name__}.plain:top",
-        (Option("size", int, 10, "Genes to take, unless max_genes is set", low=1, tune=(2, 50)),),
+        (_SIZE,),
         fitness=None,
         needs_labels=False,
+        check=_check_top,
     ),
     SearchSpec(
         "none",
@@ -20,5 +98,6 @@ COMPONENTS = (
         f"{__name__}.plain:no_search",
         fitness=None,
         needs_labels=False,
+        check=_check_none,
     ),
 )
