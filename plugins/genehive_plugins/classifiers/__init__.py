@@ -59,20 +59,23 @@ COMPONENTS = (
     ClassifierSpec(
         "knn",
         "Vote of the nearest training samples, by Euclidean distance",
-        "sklearn.neighbors:KNeighborsClassifier",
+        f"{__name__}.standard:Neighbors",
         _KNN,
+        scorer=f"{__name__}.knn:scorer",
     ),
     ClassifierSpec(
         "naive-bayes",
         "Gaussian naive Bayes",
-        "sklearn.naive_bayes:GaussianNB",
+        f"{__name__}.standard:NaiveBayes",
         (_VAR_SMOOTHING,),
+        scorer=f"{__name__}.naive_bayes:NaiveBayesScorer",
     ),
     ClassifierSpec(
         "lda",
         "Linear discriminant analysis",
-        f"{__name__}.standard:lda",
+        f"{__name__}.standard:Discriminant",
         (_SHRINKAGE,),
+        scorer=f"{__name__}.lda:scorer",
     ),
     ClassifierSpec("tree", "Decision tree (CART)", "sklearn.tree:DecisionTreeClassifier", _TREE),
     ClassifierSpec(

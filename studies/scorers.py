@@ -1,0 +1,129 @@
+"""Time the compiled kNN, naive Bayes, LDA and RBF scorers against scikit-learn, and compare calls.
+
+    python studies/scorers.py DATA_FOLDER
+
+The load is what a local search sends: batches of one-gene changes (add, drop, swap) to a parent
+of about ten genes, each batch's best becoming the next parent. Every candidate is scored exactly,
+with no cache and no early exit.
+"""
+
+import numpy as np
+from common import arguments, cpu_seconds, load, show
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_selection import f_classif
+from sklearn.model_selection import cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import minmax_scale
+from sklearn.svm import SVC
+
+from genehive.folds import make_folds
+from genehive.scoring import make_scorer
+from genehive.stage import Stage
+
+PEERS = {
+    "knn": KNeighborsClassifier(),
+    "naive-bayes": GaussianNB(),
+    "lda": LinearDiscriminantAnalysis(),
+    "svm-rbf": SVC(),
+}
+SETS = ["alon_colon", "gems_prostate_tumor", "gems_srbct", "gems_9_tumors", "gordon_lung"]
+GENES, BATCH, PARENT = 300, 30, 10
+
+
+def prepare(folder, name):
+    data = load(folder, name)
+    X, y = data.X.to_numpy(float), np.unique(data.y, return_inverse=True)[1]
+    return np.ascontiguousarray(minmax_scale(X[:, np.argsort(-f_classif(X, y)[0])[:GENES]])), y
+
+
+def search_load(scorer, costs, n_batches, rng):
+    """Return pairs of a parent and its batch."""
+    parent, steps = set(rng.choice(GENES, PARENT, replace=False).tolist()), []
+    for _ in range(n_batches):
+        batch = set()
+        while len(batch) < BATCH:
+            move = rng.choice(["add", "drop", "swap"])
+            added = {int(rng.integers(GENES))} if move != "drop" else set()
+            dropped = {int(rng.choice(list(parent)))} if move != "add" else set()
+            if (child := parent - dropped | added) != parent:
+                batch.add(tuple(sorted(child)))
+        batch = [sorted(batch)[index] for index in rng.permutation(BATCH)]
+        steps.append((tuple(sorted(parent)), batch))
+        near = [subset for subset in batch if abs(len(subset) - PARENT) <= 2]
+        parent = set(near[scorer.losses(near, costs).argmin()])
+    return steps
+
+
+def numpy_knn(X, y, folds):
+    """Return an incremental scorer: it keeps the parent's distances, and adds or drops a gene's."""
+    fold_of = np.repeat(np.arange(len(folds.splits)), np.diff(folds.starts))
+    barred = np.where(folds.trains[fold_of], 0, np.inf)
+    squares = [np.subtract.outer(gene[folds.tested], gene) ** 2 for gene in X.T]
+    votes, truth = np.eye(y.max() + 1)[y], y[folds.tested]
+    state = {"genes": set(), "distances": barred}
+
+    def moved(subset):
+        distances = state["distances"]
+        for gene in set(subset) - state["genes"]:
+            distances = distances + squares[gene]
+        for gene in state["genes"] - set(subset):
+            distances = distances - squares[gene]
+        return distances
+
+    def errors(parent, batch):
+        state.update(distances=moved(parent), genes=set(parent))
+        nearest = np.array([np.argpartition(moved(subset), 4)[:, :5] for subset in batch])
+        calls = sum(votes[nearest[..., rank]] for rank in range(5)).argmax(axis=2)
+        return (calls != truth).sum(axis=1)
+
+    return errors
+
+
+def measure(X, y, name, cv):
+    folds = make_folds(cv, y, None, np.random.default_rng(0))
+    scorer = make_scorer(Stage.named("classifier", name), X, y, folds)
+    costs, sizes = np.ones(len(y), np.int64), np.diff(folds.starts)
+    steps = search_load(scorer, costs, 10 if name == "svm-rbf" else 100, np.random.default_rng(0))
+    count = len(steps) * BATCH
+    ours = cpu_seconds(lambda: [scorer.losses(batch, costs) for _, batch in steps]) / count
+    sample, errors = [steps[at][1][0] for at in (0, len(steps) // 2, -1)], []
+
+    def peer(queue=iter(sample)):  # noqa: B008
+        scores = cross_val_score(PEERS[name], X[:, next(queue)], y, cv=folds.splits)
+        errors.append(round(len(y) - scores @ sizes))
+
+    theirs = cpu_seconds(peer, warm_up=False)
+    row = {
+        "ours, µs": ours * 1e6,
+        "scikit-learn, ms": theirs * 1e3,
+        "ratio": theirs / ours,
+        "same errors": errors == scorer.losses(sample, costs).tolist(),
+    }
+    if name == "knn":
+        plain, few = numpy_knn(X, y, folds), steps[:20]
+        seconds = cpu_seconds(lambda: [plain(*step) for step in few]) / (len(few) * BATCH)
+        row["NumPy, µs"], row["ratio to NumPy"] = seconds * 1e6, seconds / ours
+        row["same errors"] &= all(
+            (plain(parent, batch) == scorer.losses(batch, costs)).all() for parent, batch in few
+        )
+    return row
+
+
+def main():
+    parser = arguments(__doc__)
+    parser.add_argument("--classifiers", nargs="+", default=list(PEERS), choices=list(PEERS))
+    parser.add_argument("--sets", nargs="+", default=SETS)
+    given = parser.parse_args()
+    sets = {name: prepare(given.data, name) for name in given.sets}
+    for classifier in given.classifiers:
+        rows = [
+            {"data": name, "folds": cv, **measure(X, y, classifier, cv)}
+            for cv in ("loo", 5)
+            for name, (X, y) in sets.items()
+        ]
+        show(classifier, rows)
+
+
+if __name__ == "__main__":
+    main()
