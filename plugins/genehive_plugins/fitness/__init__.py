@@ -27,4 +27,28 @@ COMPONENTS = (
         f"{__name__}.accuracy:BalancedAccuracy",
         (_folds(5),),
     ),
+    FitnessSpec(
+        "auc",
+        "Area under the ROC curve, of each class against the rest",
+        f"{__name__}.auc:Auc",
+        (_folds(5),),
+    ),
+    FitnessSpec(
+        "error-size",
+        "Error and panel size as two objectives, for a front",
+        f"{__name__}.error_size:ErrorSize",
+        (
+            _folds(5),
+            Option("balanced", bool, True, "Give each class the same weight in the error"),
+            Option(
+                "rule",
+                str,
+                "lowest-error",
+                "Take the smallest panel with the lowest error, or within a standard error of it",
+                choices=("lowest-error", "one-se"),
+                tune=("lowest-error", "one-se"),
+            ),
+        ),
+        multi_objective=True,
+    ),
 )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from genehive.components import SearchSpec
 from genehive.errors import InputError
 from genehive.options import Option
-from genehive_plugins.searches import mabc
+from genehive_plugins.searches import amosa, mabc, rivals
 
 if TYPE_CHECKING:
     from genehive.method import Method
@@ -38,6 +38,31 @@ _SIZE = Option("size", int, 10, "Genes to take, unless max_genes is set", low=1,
 
 COMPONENTS = (
     mabc.SPEC,
+    *rivals.SPECS,
+    SearchSpec(
+        "amosa",
+        "Archived multi-objective simulated annealing: a front of size against error (pymoo)",
+        f"{__name__}.fronts:amosa",
+        (rivals.START_GENES, *amosa.OPTIONS),
+        fitness="error-size",
+        multi_objective=True,
+        check=amosa.check_schedule,
+        citation=amosa.CITATION,
+    ),
+    SearchSpec(
+        "nsga2",
+        "Non-dominated sorting genetic algorithm: a front of size against error (pymoo)",
+        f"{__name__}.fronts:nsga2",
+        (
+            Option("candidates", int, 13_400, "Children to breed in all, repeats included", low=1),
+            rivals.START_GENES,
+            Option("population_size", int, 50, "Panels in a generation", low=2, tune=(20, 200)),
+            rivals.CROSSOVER_RATE,
+        ),
+        fitness="error-size",
+        multi_objective=True,
+        citation="Deb et al. 2002, IEEE Transactions on Evolutionary Computation 6(2):182",
+    ),
     SearchSpec(
         "forward",
         "Add the best gene, round after round; keep the smallest of the best panels",
