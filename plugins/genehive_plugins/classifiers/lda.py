@@ -35,6 +35,7 @@ class DiscriminantScorer(CheckedScorer):
         with np.errstate(divide="ignore"):
             log_priors = np.log(counts / counts.sum(axis=0))
         values, magnitudes = by_gene(X)
+        twins = np.arange(len(values)) if shrinkage else _first_twins(values)
         values -= values.mean(axis=1, keepdims=True)
         members = y[:, None] == np.arange(self.n_classes)
         centres = values @ members / np.maximum(members.sum(axis=0), 1)
@@ -48,6 +49,7 @@ class DiscriminantScorer(CheckedScorer):
             np.ascontiguousarray(np.pad(values - centres[:, y], ((0, 0), (0, 1)))),
             centres,
             magnitudes,
+            twins,
             np.append(y, 0).astype(np.int64),
             folds.tested.astype(np.int64),
             self.fold_of,
@@ -66,6 +68,25 @@ def scorer(X: Floats, y: Ints, folds: Folds, *, shrinkage: Any) -> DiscriminantS
     return None if shrinkage in ("auto", 0) else DiscriminantScorer(X, y, folds, shrinkage)
 
 
+def _first_twins(values: Floats) -> Ints:
+    """Map each gene to the first with the same values, and a gene that is all zeros to -1."""
+    firsts = {np.zeros(values.shape[1]).tobytes(): -1}
+    return np.array([firsts.setdefault(row.tobytes(), gene) for gene, row in enumerate(values)])
+
+
+@kernel()
+def _distinct(subset: Ints, twins: Ints) -> Ints:
+    """Drop copies and empty genes, which change no call but would make the covariance singular."""
+    kept, count = np.empty(len(subset), np.int64), 0
+    for gene in subset:
+        new = twins[gene] >= 0
+        for index in range(count):
+            new &= kept[index] != twins[gene]
+        kept[count] = twins[gene]
+        count += new
+    return kept[:count]
+
+
 @kernel()
 def _answer(
     genes: Ints,
@@ -75,6 +96,7 @@ def _answer(
     residuals: Floats,
     centres: Floats,
     magnitudes: Floats,
+    twins: Ints,
     y: Ints,
     tested: Ints,
     fold_of: Ints,
@@ -87,8 +109,9 @@ def _answer(
     n_classes, n_folds = counts.shape
     scores, margins = np.empty((n_classes, len(tested))), np.empty(len(tested))
     for position in range(len(calls)):
-        subset, row = genes[starts[position] : starts[position + 1]], calls[position]
-        if len(subset) > most_genes:
+        subset = _distinct(genes[starts[position] : starts[position + 1]], twins)
+        row = calls[position]
+        if not 0 < len(subset) <= most_genes:
             for slot in range(len(row)):
                 row[slot] = UNSURE
             continue
