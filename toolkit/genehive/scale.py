@@ -56,9 +56,10 @@ def preprocessing_plan(method: Method, training: Training) -> tuple[Stage, ...]:
     Counts are normalised for depth and logged. Imputing is always there, since a later sample
     may have a gap where training has none. With ``panel_only``, nothing reads other genes.
     """
-    stages = list(method.preprocess)
+    n_genes = training.X.shape[1]
+    stages = [stage for stage in method.preprocess if stage.options.get("min_genes", 1) <= n_genes]
     names = [stage.name for stage in stages]
-    wide = training.X.shape[1] >= _FEWEST_GENES_FOR_DEPTH
+    wide = n_genes >= _FEWEST_GENES_FOR_DEPTH
     if "log-cpm" not in names and wide and describe_scale(training.X) == "counts":
         stages = [Stage.named("preprocess", "log-cpm"), *(s for s in stages if s.name != "log")]
     if method.panel_only:

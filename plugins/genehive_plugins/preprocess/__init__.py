@@ -43,6 +43,11 @@ COMPONENTS = (
         "quantile",
         "Give each sample the training samples' mean distribution",
         f"{__name__}.quantile:Quantile",
+        (
+            Option(
+                "min_genes", int, 1, "Skip it on fewer genes, where ranks lose the signal", low=1
+            ),
+        ),
         citation="Bolstad et al. (2003), Bioinformatics 19:185",
     ),
     PreprocessSpec(

@@ -12,8 +12,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 from genehive.contracts import Bools, Floats, Ints, Training, Transform
-from genehive.errors import InputError
-from genehive.fitting import gene_columns
+from genehive.errors import InputError, unknown_name
 
 _CONFOUNDED_P = 0.05
 _CONFOUNDED_RATIO = 1.25
@@ -44,8 +43,7 @@ class LogCpm(Transform):
             )
         known = ~np.isnan(X)
         means = X.sum(axis=0, where=known) / known.sum(axis=0).clip(1)
-        measured = np.full(len(means), not reference)
-        measured[gene_columns(reference, training)] = True
+        measured = _named(reference, training) if reference else np.ones(len(means), bool)
         shares, keys = means / (means.sum() or 1.0), np.arange(len(means))
         common_depth = None
         if thin and training.y is not None and _mostly_whole(X):
@@ -61,6 +59,9 @@ class LogCpm(Transform):
             thin_reads(counts, depths, self.common_depth, self.keys)
             depths = _depths(counts, self.shares, self.measured)
         counts *= (1e6 / depths)[:, None]
+        if not self.measured.all():
+            # Reference genes are the yardstick, so what is left of their variation is noise.
+            counts[:, self.measured] = 1e6 * self.shares[self.measured]
         counts += 1.0
         return np.log2(counts, out=counts)
 
@@ -73,6 +74,14 @@ class LogCpm(Transform):
             f"{done} Depth differs between the classes, so deeper samples were first thinned to "
             f"{self.common_depth:,.0f} reads."
         )
+
+
+def _named(reference: tuple[str, ...], training: Training) -> Bools:
+    genes = training.genes.astype(str)
+    for name in reference:
+        if name not in genes:
+            raise unknown_name("reference gene", name, genes.tolist())
+    return np.isin(genes, reference)
 
 
 def _depths(X: Floats, shares: Floats, measured: Bools) -> Floats:

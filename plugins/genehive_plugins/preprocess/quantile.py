@@ -17,7 +17,8 @@ class Quantile(Transform):
     reference: Floats
 
     @classmethod
-    def fit(cls, training: Training) -> Self:
+    def fit(cls, training: Training, *, min_genes: int) -> Self:
+        """``preprocessing_plan`` has dealt with ``min_genes``, by leaving the step out."""
         return cls(mean_quantiles(training.X))
 
     def transform(self, X: Floats) -> Floats:

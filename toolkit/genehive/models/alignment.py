@@ -1,0 +1,53 @@
+"""Finds a model's genes in a new cohort: by name, or by symbol on another platform."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from genehive.contracts import Bools, Floats
+from genehive.dataset import Dataset
+
+
+class Aligned(NamedTuple):
+    """The cohort's values for the model's genes. Those that it has not ``found`` are NaN."""
+
+    X: Floats
+    found: Bools
+    by_symbol: bool
+
+
+def align(genes: Sequence[str], symbols: Mapping[str, str], cohort: Dataset) -> Aligned:
+    """Match by symbol only if most names are missing, so that no probe stands in for another."""
+    values = cohort.X.to_numpy(np.float64)
+    columns = cohort.X.columns.get_indexer(list(genes))
+    found = columns >= 0
+    if found.mean() < 0.5:
+        probes = _probes_by_symbol(cohort)
+        matches = [
+            [column] if column >= 0 else probes.get(symbols.get(gene, gene).casefold(), [])
+            for gene, column in zip(genes, columns, strict=True)
+        ]
+        matched = np.array([bool(match) for match in matches])
+        if matched.sum() > found.sum():
+            # Each sample takes its own brightest probe, so that the batch has no say.
+            brightest = [np.fmax.reduce(values[:, each], 1, initial=np.nan) for each in matches]
+            return Aligned(np.column_stack(brightest), matched, True)
+    X = np.ascontiguousarray(values[:, columns])
+    X[:, ~found] = np.nan
+    return Aligned(X, found, False)
+
+
+def symbols_of(dataset: Dataset) -> dict[str, str]:
+    """Return the symbol of each gene that has one."""
+    pairs = () if dataset.symbols is None else dataset.symbols.dropna().items()
+    return {str(gene): symbol for gene, symbol in pairs if symbol}
+
+
+def _probes_by_symbol(cohort: Dataset) -> dict[str, list[int]]:
+    """A gene without a symbol goes by its name, which may be one."""
+    symbols, probes = symbols_of(cohort), defaultdict(list)
+    for column, gene in enumerate(cohort.X.columns.tolist()):
+        probes[symbols.get(gene, gene).casefold()].append(column)
+    return probes

@@ -1,0 +1,113 @@
+"""Measures a model's calls on a labelled cohort. A withheld call counts as wrong."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from genehive.dataset import Dataset, codes
+from genehive.errors import InputError, listing
+from genehive.terminal import printable
+from genehive.validation.interval import effective_samples, wilson_interval
+from genehive.validation.metrics import auc, balanced_accuracy
+
+WITHHELD = "(withheld)"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """How a cohort was called.
+
+    Parameters
+    ----------
+    samples, right, withheld
+        Counts of the samples whose label is one of the model's classes. Only they are measured.
+    interval
+        The 95 % interval of the balanced accuracy.
+    auc
+        Over the samples that have a call.
+    sensitivity, specificity
+        Of the positive class, if the model has one and the cohort has both classes.
+    confusion
+        A row for each label, the model's or not, and a column for each call.
+    """
+
+    samples: int
+    right: int
+    withheld: int
+    balanced_accuracy: float
+    interval: tuple[float, float]
+    auc: float | None
+    sensitivity: float | None
+    specificity: float | None
+    confusion: pd.DataFrame
+
+    @property
+    def accuracy(self) -> float:
+        return self.right / self.samples
+
+    def __repr__(self) -> str:
+        low, high = self.interval
+        lines = [
+            f"Balanced accuracy {self.balanced_accuracy:.2f} (95 % interval {low:.2f} to "
+            f"{high:.2f}); accuracy {self.accuracy:.2f}, {self.right} right of {self.samples}."
+        ]
+        if self.withheld:
+            lines.append(f"Withheld calls ({self.withheld}) count as wrong.")
+        if self.sensitivity is not None and self.specificity is not None:
+            lines.append(f"Sensitivity {self.sensitivity:.2f}, specificity {self.specificity:.2f}.")
+        if self.auc is not None:
+            lines.append(f"AUC {self.auc:.2f}, over the samples with a call.")
+        if others := self.confusion.index.difference(self.confusion.columns).tolist():
+            lines.append(f"Not scored, as the model has no such class: {listing(others)}.")
+        table = self.confusion.rename(index=printable, columns=printable)
+        return "\n".join([*map(printable, lines), "", table.to_string()])
+
+
+def known_labels(cohort: Dataset, classes: Sequence[str]) -> pd.Series:
+    """Return the cohort's labels, spelt as the model's classes where only case differs."""
+    spellings = {name.casefold(): name for name in classes}
+    labels = pd.Series(dtype=object) if cohort.y is None else cohort.y.dropna()
+    return labels.map(
+        lambda name: name if name in classes else spellings.get(name.casefold(), name)
+    )
+
+
+def evaluate(
+    calls: pd.DataFrame, cohort: Dataset, classes: Sequence[str], positive_class: str | None
+) -> Evaluation:
+    """Measure what ``Model.predict`` returned for this cohort."""
+    labels = known_labels(cohort, classes)
+    if (scored := labels[labels.isin(classes)]).empty:
+        raise InputError(
+            f"No sample is labelled with one of the model's classes ({listing(classes)}), so none "
+            "can be scored. Name the labels with --label-column or --labels."
+        )
+    answers, names = calls.loc[scored.index], pd.Index(classes)
+    truth, called = names.get_indexer(scored), names.get_indexer(answers["call"])
+    units = codes(None if cohort.groups is None else cohort.groups.loc[scored.index])
+    evidence = effective_samples(truth, np.arange(len(truth)) if units is None else units)
+    balanced, given = balanced_accuracy(truth, called), called >= 0
+    scores = answers.drop(columns=["call", "reason"]).to_numpy()
+
+    sensitivity = specificity = None
+    positive = cohort.positive_class or positive_class
+    if len(classes) == 2 == scored.nunique() and positive in classes:
+        is_right, is_positive = called == truth, (scored == positive).to_numpy()
+        sensitivity, specificity = (float(is_right[s].mean()) for s in (is_positive, ~is_positive))
+
+    shown = calls.loc[labels.index, "call"].replace("", WITHHELD)
+    columns = [*classes, *([WITHHELD] if (shown == WITHHELD).any() else [])]
+    confusion = pd.crosstab(labels.rename("label"), shown).reindex(columns=columns, fill_value=0)
+    return Evaluation(
+        len(truth),
+        int((called == truth).sum()),
+        int((~given).sum()),
+        balanced,
+        wilson_interval(balanced, evidence),
+        auc(truth[given], scores[given]),
+        sensitivity,
+        specificity,
+        confusion,
+    )

@@ -1,0 +1,189 @@
+"""Fitted classifiers as plain arrays, which predict without the library that trained them.
+
+These classes and their fields are the stored format: add to them, but change none. Sums go through
+``einsum`` and not BLAS, whose rounding depends on how many samples are in the batch.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from genehive.contracts import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Rule(ABC):
+    """``classes`` holds the class code of each column of the scores."""
+
+    gives_probabilities: ClassVar[bool] = True
+    classes: Ints
+
+    @abstractmethod
+    def scores(self, X: Floats) -> Floats:
+        """Return a column for each class; larger means more likely."""
+
+    def predict(self, X: Floats) -> Ints:
+        return self.classes[self.scores(X).argmax(axis=1)]
+
+
+@dataclass(frozen=True)
+class Linear(Rule):
+    """The softmax of a linear function for each class. ``weights`` is classes by genes."""
+
+    weights: Floats
+    offsets: Floats
+
+    def scores(self, X: Floats) -> Floats:
+        return _softmax(_products(X, self.weights) + self.offsets)
+
+
+@dataclass(frozen=True)
+class Gaussian(Rule):
+    """Naive Bayes. ``means`` and ``variances`` are classes by genes."""
+
+    means: Floats
+    variances: Floats
+    priors: Floats
+
+    def scores(self, X: Floats) -> Floats:
+        misfit = ((X[:, None] - self.means) ** 2 / self.variances).sum(axis=2)
+        return _softmax(np.log(self.priors) - (misfit + np.log(self.variances).sum(axis=1)) / 2)
+
+
+@dataclass(frozen=True)
+class Pairwise(Rule):
+    """One against one, with libsvm's vote: a tie goes to the earliest class.
+
+    ``weights`` has a row for each pair of classes, in the order of ``np.triu_indices``, and a
+    positive margin votes for the first of the pair.
+    """
+
+    gives_probabilities: ClassVar[bool] = False
+    weights: Floats
+    offsets: Floats
+
+    def margins(self, X: Floats) -> Floats:
+        return _products(X, self.weights) + self.offsets
+
+    def predict(self, X: Floats) -> Ints:
+        margins = self.margins(X)
+        return self.classes[self._by_class(margins > 0, margins <= 0).argmax(axis=1)]
+
+    def scores(self, X: Floats) -> Floats:
+        """As scikit-learn's: the margin, or the votes plus up to a third for confidence."""
+        margins = self.margins(X)
+        sums = self._by_class(margins, -margins)
+        if len(self.classes) == 2:
+            return sums
+        return self._by_class(margins >= 0, margins < 0) + sums / (3 * (np.abs(sums) + 1))
+
+    def _by_class(self, for_first: np.ndarray, for_second: np.ndarray) -> Floats:
+        member = np.eye(len(self.classes))
+        first, second = np.triu_indices(len(member), 1)
+        return _products(for_first, member[:, first]) + _products(for_second, member[:, second])
+
+
+@dataclass(frozen=True)
+class RadialPairwise(Pairwise):
+    """``Pairwise`` on the Gaussian kernel of a sample with each support vector."""
+
+    vectors: Floats
+    gamma: float
+
+    def margins(self, X: Floats) -> Floats:
+        return super().margins(np.exp(-self.gamma * _squared_distances(X, self.vectors)))
+
+
+@dataclass(frozen=True)
+class Neighbours(Rule):
+    """The vote of the nearest ``points``; of equally near ones, the earliest count.
+
+    ``labels`` are positions in ``classes``.
+    """
+
+    points: Floats
+    labels: Ints
+    count: int
+    by_distance: bool
+
+    def scores(self, X: Floats) -> Floats:
+        squares = _squared_distances(X, self.points)
+        nearest = squares.argsort(axis=1, kind="stable")[:, : self.count]
+        weights = np.ones(nearest.shape)
+        if self.by_distance:
+            distances = np.sqrt(np.take_along_axis(squares, nearest, axis=1))
+            on_a_point = distances[:, :1] == 0
+            weights = np.where(on_a_point, distances == 0, 1 / np.where(distances, distances, 1))
+        votes = np.einsum("sn,snc->sc", weights, np.eye(len(self.classes))[self.labels[nearest]])
+        return votes / votes.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class Tree(Rule):
+    """Node 0 is the root, and a leaf has no children (-1). Values compare as float32."""
+
+    left: Ints
+    right: Ints
+    genes: Ints
+    thresholds: Floats
+    shares: Floats
+
+    def scores(self, X: Floats) -> Floats:
+        values, nodes = X.astype(np.float32), np.zeros(len(X), np.int64)
+        for _ in self.left:
+            if not len(rows := np.flatnonzero(self.left[nodes] >= 0)):
+                break
+            at = nodes[rows]
+            low = values[rows, self.genes[at]] <= self.thresholds[at]
+            nodes[rows] = np.where(low, self.left[at], self.right[at])
+        return self.shares[nodes]
+
+
+@dataclass(frozen=True)
+class Projected(Rule):
+    """Another rule, on ``X @ weights + offsets``. ``weights`` is genes by features."""
+
+    weights: Floats
+    offsets: Floats
+    rule: Rule
+
+    def scores(self, X: Floats) -> Floats:
+        return self.rule.scores(self._features(X))
+
+    def predict(self, X: Floats) -> Ints:
+        return self.rule.predict(self._features(X))
+
+    def _features(self, X: Floats) -> Floats:
+        return _products(X, self.weights.T) + self.offsets
+
+
+@dataclass(frozen=True)
+class Vote(Rule):
+    """Each class scores its share of the members' calls."""
+
+    members: tuple[Rule, ...]
+
+    def scores(self, X: Floats) -> Floats:
+        calls = np.array([member.predict(X) for member in self.members])
+        return (calls[:, :, None] == self.classes).mean(axis=0)
+
+
+RULES = (Linear, Gaussian, Pairwise, RadialPairwise, Neighbours, Tree, Projected, Vote)
+
+
+def _products(X: np.ndarray, rows: Floats) -> Floats:
+    return np.einsum("sg,rg->sr", np.ascontiguousarray(X, np.float64), np.ascontiguousarray(rows))
+
+
+def _squared_distances(X: Floats, points: Floats) -> Floats:
+    squares = np.zeros((len(X), len(points)))
+    for sample_values, point_values in zip(X.T, points.T, strict=True):
+        squares += (sample_values[:, None] - point_values) ** 2
+    return squares
+
+
+def _softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
