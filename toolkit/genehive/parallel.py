@@ -1,31 +1,154 @@
-"""Runs whole fits side by side. Results do not depend on how many workers there are."""
+"""Runs whole fits side by side, here or on a Dask cluster. Results do not depend on where."""
 
+import os
+import signal
+import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, Self
 
-from joblib import Parallel, cpu_count, delayed
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 
-Outcome = TypeVar("Outcome")
+from genehive.errors import InputError
+
+Unit = Callable[[], Any]
+"""A piece of work that can be pickled, usually a ``functools.partial``."""
 
 # About what starting workers costs, several times over.
 _WORTH_WORKERS_SECONDS = 6.0
 
 
-def run_units(units: Sequence[Callable[[], Outcome]], jobs: int | None = None) -> Iterator[Outcome]:
-    """Yield the result of each unit, in order.
+@dataclass(frozen=True)
+class Crash:
+    """Stands for the outcome of a unit that takes down whichever worker runs it."""
 
-    With ``jobs`` None, units run here until the rest promise to be slow enough to pay for
-    starting a worker on every core.
+    message: str = "Its worker process died, perhaps for lack of memory."
+
+
+class Workers:
+    """Where units run, for the length of a ``with`` block.
+
+    Parameters
+    ----------
+    jobs
+        Local processes, or -1 for one on each core. With None, units run in this process until
+        they prove slow enough to pay for starting a worker on every core.
+    scheduler
+        The address of a Dask scheduler to use instead.
     """
-    done = 0
-    while jobs in (None, 1) and done < len(units):
-        started = time.perf_counter()
-        outcome = units[done]()
-        done += 1
-        ahead = (time.perf_counter() - started) * (len(units) - done)
-        yield outcome
-        if jobs is None and ahead > _WORTH_WORKERS_SECONDS:
-            jobs = cpu_count()
-    if rest := units[done:]:
-        yield from Parallel(jobs, return_as="generator")(delayed(unit)() for unit in rest)
+
+    def __init__(self, jobs: int | None = None, scheduler: str | None = None) -> None:
+        if jobs == 0:
+            raise InputError("jobs must be at least 1, or -1 for one on each core; got 0.")
+        if scheduler and jobs is not None:
+            raise InputError("A cluster has its own workers. Drop --jobs, or --scheduler.")
+        self._jobs = jobs and effective_n_jobs(jobs)
+        self._scheduler = scheduler
+        self._cluster: Any = None
+        self._seconds_here = 0.0
+
+    def __enter__(self) -> Self:
+        if self._scheduler:
+            from genehive.cluster import Cluster
+
+            self._cluster = Cluster(self._scheduler)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._cluster:
+            self._cluster.close()
+
+    @property
+    def width(self) -> int:
+        """How many units can run at once."""
+        return int(self._cluster.width if self._cluster else self._jobs or 1)
+
+    def run(self, units: Sequence[Unit]) -> Iterator[Any]:
+        """Yield the outcome of each unit, in order."""
+        early, due = {}, 0
+        with closing(self.as_completed(units)) as outcomes:
+            for index, outcome in outcomes:
+                if isinstance(outcome, Crash):
+                    raise ChildProcessError(f"A fit failed. {outcome.message} Try --jobs 1.")
+                early[index] = outcome
+                while due in early:
+                    yield early.pop(due)
+                    due += 1
+
+    def as_completed(self, units: Sequence[Unit]) -> Generator[tuple[int, Any]]:
+        """Yield each unit's position and outcome as soon as it is there."""
+        if self._cluster:
+            yield from self._cluster.as_completed(units)
+            return
+        waiting = dict(enumerate(units))
+        while waiting and self._jobs in (None, 1):
+            index = next(iter(waiting))
+            started = time.perf_counter()
+            outcome = waiting.pop(index)()
+            seconds = time.perf_counter() - started
+            self._seconds_here += seconds
+            yield index, outcome
+            ahead = seconds * len(waiting)
+            if self._jobs is None and max(ahead, self._seconds_here) > _WORTH_WORKERS_SECONDS:
+                self._jobs = cpu_count()
+        while waiting:
+            try:
+                yield from self._in_processes(waiting)
+            except BrokenProcessPool:
+                yield from self._one_by_one(waiting)
+
+    def _one_by_one(self, waiting: dict[int, Unit]) -> Iterator[tuple[int, Any]]:
+        """After a crash, run alone each unit that may have caused it."""
+        for index in list(waiting)[: self.width]:
+            try:
+                yield from self._in_processes({index: waiting.pop(index)})
+            except BrokenProcessPool:
+                yield index, Crash()
+
+    def _in_processes(self, waiting: dict[int, Unit]) -> Iterator[tuple[int, Any]]:
+        calls = [delayed(_numbered)(index, unit) for index, unit in waiting.items()]
+        parallel = Parallel(
+            self._jobs,
+            "loky",
+            return_as="generator_unordered",
+            batch_size=1,
+            initializer=_follow_parent,
+            initargs=(os.getpid(),),
+        )
+        outcomes = parallel(calls)
+        try:
+            for index, outcome in outcomes:
+                del waiting[index]
+                yield index, outcome
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # that unfinished units are dropped
+                outcomes.close()
+
+
+def run_units(
+    units: Sequence[Unit], jobs: int | None = None, scheduler: str | None = None
+) -> Iterator[Any]:
+    """Yield the outcome of each unit, in order."""
+    with Workers(jobs, scheduler) as workers:
+        yield from workers.run(units)
+
+
+def _numbered(index: int, unit: Unit) -> tuple[int, Any]:
+    return index, unit()
+
+
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()

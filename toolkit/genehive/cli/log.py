@@ -1,0 +1,28 @@
+"""``genehive log``."""
+
+from pathlib import Path
+
+import click
+
+from genehive.terminal import printable
+
+
+@click.command("log")
+@click.argument("folders", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--tracking-uri", metavar="URI", help="MLflow server or store.")
+def command(folders: tuple[Path, ...], tracking_uri: str | None) -> None:
+    """Send finished results to MLflow, such as those made while the server was down.
+
+    FOLDERS come from select, compare or tune. What the store has already is not added again.
+    """
+    from genehive.results.folder import read_record
+    from genehive.tracking import Tracker
+
+    for folder in folders:
+        read_record(folder)
+    with Tracker(tracking_uri) as tracker:
+        for folder in folders:
+            run_id = tracker.log_run(folder)
+            if run_id is None:
+                raise click.ClickException(f"Cannot log to {tracker.uri}: {tracker.cause}")
+            click.echo(printable(f"{folder}: MLflow run {run_id} in {tracker.uri}"))
