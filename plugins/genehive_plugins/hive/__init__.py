@@ -1,5 +1,113 @@
-"""Records of the hive components."""
+"""Our own method, and the components that it is made of."""
 
-from genehive.components import Component
+from genehive.components import ClassifierSpec, FitnessSpec, MethodSpec, PreprocessSpec, SearchSpec
+from genehive.errors import InputError
+from genehive.method import Method
+from genehive.options import Option
 
-COMPONENTS: tuple[Component, ...] = ()
+CLASSIFIER = "shrunken-lda"
+VARIANCE_PRIOR = Option(
+    "variance_prior",
+    float,
+    15.0,
+    "How many samples' worth of weight the median gene's variance gets in each gene's",
+    above=0,
+    tune=(1, 100),
+    log=True,
+)
+CORRELATION_PRIOR = Option(
+    "correlation_prior",
+    float,
+    300.0,
+    "How many samples it takes to believe half of a weak correlation",
+    low=1,
+    tune=(10, 3000),
+    log=True,
+)
+
+
+def _check_nested(method: Method) -> None:
+    if method.fitness and method.fitness.name != "separation":
+        raise InputError(
+            f"The search nested-forward works with the fitness separation only, not "
+            f"{method.fitness.name}. Choose another search too, such as forward."
+        )
+    if method.classifier.name == CLASSIFIER and method.classifier.options["temperature"] != 1:
+        raise InputError(
+            "The search nested-forward estimates classifier.temperature itself. "
+            "Leave the option out, or choose another search."
+        )
+
+
+COMPONENTS = (
+    PreprocessSpec(
+        "asinh",
+        "A logarithm that spares the background; leaves logged values as they are",
+        f"{__name__}.asinh:Asinh",
+        (
+            Option(
+                "bend",
+                float,
+                1.5,
+                "Where the line turns into a logarithm, in medians of the positive values",
+                above=0,
+                tune=(0.3, 5),
+                log=True,
+            ),
+        ),
+        citation="Huber et al. (2002), Bioinformatics 18:S96",
+    ),
+    FitnessSpec(
+        "separation",
+        "Mahalanobis distance between each pair of classes; smooth, and needs no classifier",
+        f"{__name__}.separation:Separation",
+        (
+            Option(
+                "size_penalty",
+                float,
+                0.005,
+                "Share of the score that a gene costs",
+                low=0,
+                high=0.5,
+            ),
+            VARIANCE_PRIOR,
+            CORRELATION_PRIOR,
+        ),
+    ),
+    SearchSpec(
+        "nested-forward",
+        "Forward selection, sized and calibrated by repeating it on inner folds",
+        f"{__name__}.search:nested_forward",
+        (
+            Option("size", int, 30, "The most genes to consider, unless max_genes is set", low=1),
+            Option("folds", int, 5, "Inner folds", low=2),
+        ),
+        fitness="separation",
+        check=_check_nested,
+    ),
+    ClassifierSpec(
+        CLASSIFIER,
+        "Linear discriminant with moderated variances, shrunken correlations and equal priors",
+        f"{__name__}.discriminant:ShrunkenDiscriminant",
+        (
+            VARIANCE_PRIOR,
+            CORRELATION_PRIOR,
+            Option(
+                "temperature",
+                float,
+                1.0,
+                "Divides the log-odds; the search nested-forward estimates it",
+                above=0,
+            ),
+        ),
+    ),
+    MethodSpec(
+        "hive",
+        "Forward selection on class separation, with calibrated probabilities",
+        preprocess=("asinh", "quantile"),
+        search="nested-forward",
+        fitness="separation",
+        classifier=CLASSIFIER,
+        options={"preprocess.quantile.min_genes": 500},
+    ),
+)

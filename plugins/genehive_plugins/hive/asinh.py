@@ -1,0 +1,41 @@
+"""The inverse hyperbolic sine, which steadies the variance of intensities (Huber et al. 2002).
+
+It is a logarithm for bright genes and a straight line through the background, where a logarithm
+would magnify noise and negative values have none.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from genehive.contracts import Floats, Training, Transform
+from genehive.scale import describe_scale
+
+_SAMPLES_EXAMINED = 16
+
+
+@dataclass(frozen=True)
+class Asinh(Transform):
+    """``asinh(x / bend)``. No bend means that the values are logarithms already."""
+
+    bend: float | None
+
+    @classmethod
+    def fit(cls, training: Training, *, bend: float) -> Self:
+        some = training.X[:: max(1, len(training.X) // _SAMPLES_EXAMINED)]
+        positive = some[some > 0]
+        if not len(positive) or describe_scale(training.X) not in ("linear", "counts"):
+            return cls(None)
+        return cls(bend * float(np.median(positive)))
+
+    def transform(self, X: Floats) -> Floats:
+        if self.bend is None:
+            return X
+        scaled = X / self.bend
+        return np.arcsinh(scaled, out=scaled)
+
+    def describe(self) -> str:
+        if self.bend is None:
+            return ""
+        return f"Values were put on a log-like scale, as asinh(x / {self.bend:.3g})."

@@ -1,0 +1,84 @@
+"""Class means and within-class spread, estimated as cautiously as a small cohort requires.
+
+Variances are moderated as in Smyth (2004), but toward the median gene and with a fixed prior
+weight. Every class counts equally, as it does in balanced accuracy.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from genehive.contracts import Floats, Ints
+
+_BLOCK_CELLS = 1 << 16
+# Within-class variance below this share of a gene's squared class means is rounding error.
+_ROUNDING = 1e-20
+
+
+@dataclass(frozen=True)
+class Moments:
+    """What the fitness and the classifier know of each gene.
+
+    Parameters
+    ----------
+    means
+        Classes by genes.
+    spreads
+        Each gene's own within-class standard deviation, or infinity if it has none.
+    scales
+        The same, moderated: always positive and finite.
+    weights
+        Each sample's share in a pooled variance.
+    freedom
+        Samples less classes.
+    """
+
+    means: Floats
+    spreads: Floats
+    scales: Floats
+    y: Ints
+    weights: Floats
+    freedom: int
+
+    @classmethod
+    def of(cls, X: Floats, y: Ints, prior: float, rows: Ints | slice = slice(None)) -> Moments:
+        """Measure ``X[rows]``, whose class codes are ``y``, without copying it whole."""
+        sizes = np.bincount(y)
+        averaging = (y == np.arange(len(sizes))[:, None]) / sizes[:, None]
+        weights = 1 / (sizes[y] * ((1 - 1 / sizes).sum() or 1.0))
+        means, variances = np.empty((len(sizes), X.shape[1])), np.empty(X.shape[1])
+        width = max(256, _BLOCK_CELLS // len(y))
+        for start in range(0, X.shape[1], width):
+            genes = slice(start, start + width)
+            # Measuring from one sample makes a constant gene's class means exactly equal.
+            origin = (block := X[rows, genes])[0]
+            block = block - origin
+            shifted = averaging @ block
+            block -= shifted[y]
+            pooled = weights @ np.square(block, out=block)
+            variances[genes] = pooled * (pooled > _ROUNDING * np.square(shifted).sum(axis=0))
+            means[:, genes] = shifted + origin
+        varies, freedom = variances > 0, len(y) - len(sizes)
+        typical = np.median(variances[varies]) if varies.any() else 1.0
+        scales = np.sqrt((freedom * variances + prior * typical) / (freedom + prior))
+        spreads = np.where(varies, np.sqrt(variances), np.inf)
+        return cls(means, spreads, scales, y, weights, freedom)
+
+    def take(self, genes: Ints) -> Moments:
+        """Keep these genes, moderated as they were among all."""
+        kept = self.means[:, genes], self.spreads[genes], self.scales[genes]
+        return Moments(*kept, self.y, self.weights, self.freedom)
+
+    def centres(self) -> Floats:
+        """Return the class means in units of ``scales``, measured from the first class."""
+        return (self.means - self.means[0]) / self.scales
+
+    def residuals(self, X: Floats) -> Floats:
+        """Return columns whose products with each other are within-class correlations."""
+        return (X - self.means[self.y]) * np.sqrt(self.weights)[:, None] / self.spreads
+
+    def trust(self, prior: float) -> float:
+        """Return the share of an observed correlation to believe."""
+        return self.freedom / (self.freedom + prior)

@@ -1,0 +1,141 @@
+"""A smooth fitness: how far apart a panel sets each pair of classes.
+
+Two equally likely classes at Mahalanobis distance d are confused with a chance of at most
+``0.5 / (1 + d² / 4)``, whatever their distributions (Devijver 1974). The score is one less twice
+the mean of that bound over the pairs, so it rewards the gene that helps the closest classes.
+
+A correlation r counts as ``t r + (1 - t) r³``, where the trust t grows with the samples. Weak ones,
+mostly chance, nearly vanish, while two probes of one transcript still count as one gene. By Schur's
+product theorem the result is a correlation matrix again.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from copy import copy
+
+import numpy as np
+
+from genehive.contracts import Fitness, Floats, Ints, Subset, Training
+from genehive.stage import Stage
+from genehive_plugins.hive.moments import Moments
+
+# Keeps the correlations of identical genes invertible.
+_MOST_CORRELATION = 0.99
+_BLOCK_CELLS = 1 << 18
+
+
+class Separation(Fitness):
+    """Uses no classifier. Each gene costs ``size_penalty`` of the score."""
+
+    objectives = ("separation",)
+    unit_range = True
+
+    def __init__(
+        self,
+        training: Training,
+        classifier: Stage,
+        *,
+        size_penalty: float,
+        variance_prior: float,
+        correlation_prior: float,
+    ) -> None:
+        self.size_penalty = size_penalty
+        self.variance_prior = variance_prior
+        self.correlation_prior = correlation_prior
+        self._start(training.X, Moments.of(training.X, training.labels, variance_prior))
+
+    def on(self, X: Floats, moments: Moments) -> Separation:
+        """Return the same fitness on other data."""
+        other = copy(self)
+        other._start(X, moments)
+        return other
+
+    def score(
+        self, subsets: Sequence[Subset], beat: float | None = None, race: bool = False
+    ) -> Floats:
+        by_size = defaultdict(list)
+        for position, subset in enumerate(subsets):
+            by_size[len(subset)].append(position)
+        scores = np.empty(len(subsets))
+        for size, positions in by_size.items():
+            step = max(1, _BLOCK_CELLS // (size * max(size, len(self.X), len(self._first))))
+            for start in range(0, len(positions), step):
+                batch = positions[start : start + step]
+                panels = np.array([subsets[position] for position in batch])
+                scores[batch] = self._worth(self._distances(panels), size)
+        return scores
+
+    def additions(self, base: Subset, genes: Ints) -> Floats:
+        if not set(self._held).issubset(base):
+            self._clear()
+        for gene in sorted(set(base).difference(self._held)):
+            self._hold(gene)
+        scores = np.empty(len(genes))
+        step = max(1, _BLOCK_CELLS // max(1, len(self._first)))
+        for start in range(0, len(genes), step):
+            block = genes[start : start + step]
+            news = self._news.take(block, axis=1) / np.sqrt(self._unexplained[block])
+            distances = np.square(news[self._first] - news[self._second])
+            distances += self._held_distances[:, None]
+            scores[start : start + step] = self._worth(distances, len(base) + 1)
+        return scores
+
+    def _start(self, X: Floats, moments: Moments) -> None:
+        self.X, self.moments = X, moments
+        self._centres = moments.centres()
+        self._trust = moments.trust(self.correlation_prior)
+        self._first, self._second = np.triu_indices(len(self._centres), 1)
+        self._clear()
+
+    def _clear(self) -> None:
+        """Empty the panel that ``additions`` builds on.
+
+        ``_factor`` has a row of the Cholesky factor for each held gene. ``_news`` and
+        ``_unexplained`` are what the held genes leave of each gene's centres and variance.
+        """
+        self._held: list[int] = []
+        self._held_distances = np.zeros(len(self._first))
+        self._factor = np.empty((0, self.X.shape[1]))
+        self._news = self._centres.copy()
+        self._unexplained = np.ones(self.X.shape[1])
+
+    def _hold(self, gene: int) -> None:
+        moments, count = self.moments, len(self._held)
+        # A residual sums to zero in each class, so the other genes need no centring.
+        residual = (self.X[:, gene] - moments.means[moments.y, gene]) * moments.weights
+        correlations = residual @ self.X / (moments.spreads[gene] * moments.spreads)
+        explained = self._factor[:count, gene] @ self._factor[:count]
+        spread = np.sqrt(self._unexplained[gene])
+        row = (self._believed(correlations) - explained) / spread
+        step = self._news[:, gene] / spread
+        if count == len(self._factor):
+            self._factor = np.vstack([self._factor, np.empty((count + 8, len(row)))])
+        self._factor[count] = row
+        self._held.append(gene)
+        self._held_distances += np.square(step[self._first] - step[self._second])
+        self._news -= step[:, None] * row
+        self._unexplained -= row * row
+        np.maximum(self._unexplained, 1 - _MOST_CORRELATION, out=self._unexplained)
+
+    def _distances(self, panels: Ints) -> Floats:
+        """Return squared distances, pairs by panels, for panels of one size."""
+        genes, diagonal = panels.ravel(), np.arange(panels.shape[1])
+        residuals = self.moments.take(genes).residuals(self.X.take(genes, axis=1))
+        residuals = residuals.T.reshape(*panels.shape, -1)
+        correlations = self._believed(residuals @ residuals.mT)
+        correlations[:, diagonal, diagonal] = 1
+        centres = self._centres.T[panels]
+        products = centres.mT @ np.linalg.solve(correlations, centres)
+        first, second = self._first, self._second
+        lengths = products[:, first, first] + products[:, second, second]
+        return (lengths - 2 * products[:, first, second]).T
+
+    def _believed(self, correlations: Floats) -> Floats:
+        shares = self._trust + (1 - self._trust) * correlations * correlations
+        return _MOST_CORRELATION * shares * correlations
+
+    def _worth(self, distances: Floats, size: int) -> Floats:
+        apart = (distances / (4 + distances)).sum(axis=0) / max(1, len(distances))
+        return apart * (1 - self.size_penalty) ** size
