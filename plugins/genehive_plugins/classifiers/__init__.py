@@ -2,7 +2,7 @@
 
 from genehive.components import ClassifierSpec
 from genehive.options import Option
-from genehive_plugins.classifiers import svm
+from genehive_plugins.classifiers import mfsac, svm
 
 _KNN = (
     Option("n_neighbors", int, 5, "Neighbours that vote", low=1, tune=(1, 15)),
@@ -84,4 +84,5 @@ COMPONENTS = (
         "sklearn.linear_model:LogisticRegression",
         _LOGISTIC,
     ),
+    *mfsac.COMPONENTS,
 )

@@ -1,0 +1,117 @@
+"""Writes a methods paragraph from a result's record."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from genehive.errors import InputError
+from genehive.method import CHAINED, STAGES
+from genehive.registry import registry
+from genehive.report.page import counted
+
+Record = Mapping[str, Any]
+
+_WILSON = "Wilson 1927, Journal of the American Statistical Association 22:209"
+_NOGUEIRA = "Nogueira, Sechidis and Brown 2018, Journal of Machine Learning Research 18(174):1"
+_OPENINGS = {
+    "preprocess": "Values were preprocessed with",
+    "prefilter": "Candidate genes were chosen with",
+    "search": "The panel was found with the search",
+    "fitness": "Candidate panels were scored with the fitness",
+    "classifier": "Samples were classified with",
+}
+_MOST_NAMES = 12
+
+
+def methods_text(record: Record) -> dict[str, Any]:
+    """Return the paragraph, its numbered references, and every stage with its options."""
+    method, references = record["method"], list[str]()
+
+    def cite(citation: str) -> str:
+        if citation and citation not in references:
+            references.append(citation)
+        return f" [{references.index(citation) + 1}]" if citation else ""
+
+    spec, data = _spec("method", method["name"]), record["data"]
+    classes = ", ".join(f"{name}: {count:,}" for name, count in data["classes"].items())
+    sentences = [
+        f"A gene panel was selected from {counted(data['genes'], 'gene')} measured in "
+        f"{counted(data['samples'], 'sample')}{f' ({classes})' if classes else ''}, with the "
+        f"method {method['name']}{cite(spec.citation if spec else '')} of genehive "
+        f"{record['versions']['genehive']} and random seed {record['seed']}.",
+        *record["preprocessing"],
+    ]
+    stages = [
+        (kind, stage)
+        for kind in STAGES
+        for stage in (method[kind] if kind in CHAINED else [method[kind]])
+        if stage and stage["name"] != "none" and (kind != "classifier" or data["classes"])
+    ]
+    for kind, opening in _OPENINGS.items():
+        if parts := [_describe(kind, stage, cite) for own, stage in stages if own == kind]:
+            sentences.append(f"{opening} {', then '.join(parts)}.")
+    sentences += [*_limits(record), *_validation(record, cite)]
+    return {"methods": " ".join(sentences), "references": references, "stages": stages}
+
+
+def _spec(kind: str, name: str) -> Any:
+    """Look a component up. A user's own estimator or composition has no record."""
+    try:
+        return registry().get(kind, name)
+    except InputError:
+        return None
+
+
+def _describe(kind: str, stage: Record, cite: Any) -> str:
+    """Name a stage, with its summary and the options that differ from its defaults."""
+    if not (spec := _spec(kind, stage["name"])):
+        return str(stage["name"])
+    changed = [
+        f"{option.name} = {f'{value:g}' if isinstance(value, float) else value}"
+        for option in spec.all_options
+        if (value := stage["options"][option.name])
+        != (list(option.default) if isinstance(option.default, tuple) else option.default)
+    ]
+    notes = "; ".join(filter(None, [spec.summary, ", ".join(changed)]))
+    return f"{stage['name']}{cite(spec.citation)} ({notes})"
+
+
+def _limits(record: Record) -> Iterator[str]:
+    method = record["method"]
+    if method["max_genes"]:
+        yield f"The panel was limited to {counted(method['max_genes'], 'gene')}."
+    for key, rule in (("include", "Always included"), ("exclude", "Never considered")):
+        if genes := method[key]:
+            few = len(genes) <= _MOST_NAMES
+            yield f"{rule}: {', '.join(genes) if few else counted(len(genes), 'gene')}."
+    if record["cut_short"]:
+        limit = "time" if record["cut_short"] == "time_limit" else "evaluation"
+        yield f"The search was stopped by its {limit} limit."
+    yield f"The final panel of {counted(len(record['panel']), 'gene')} was chosen on all samples."
+
+
+def _validation(record: Record, cite: Any) -> Iterator[str]:
+    if not (held_out := record["held_out"]):
+        yield "Its performance on new samples was not estimated."
+        return
+    low, high = held_out["interval"]
+    yield (
+        f"Performance was estimated by cross-validation ({record['validation']['description']}), "
+        "repeating preprocessing, gene selection and classifier training within each training "
+        f"set. Held-out balanced accuracy was {held_out['balanced_accuracy']:.1%} (95% Wilson "
+        f"interval{cite(_WILSON)} {low:.1%} to {high:.1%}; chance {held_out['chance']:.1%})."
+    )
+    if controls := record["controls"]:
+        yield (
+            f"On the same folds, the same classifier reached {controls['top_ranked']:.1%} with as "
+            f"many top-ranked genes, {controls['random_panel']:.1%} with as many random genes, and "
+            f"{controls['all_genes']:.1%} with all genes."
+        )
+    if record["stability"] is not None:
+        yield f"The stability of the selection{cite(_NOGUEIRA)} was {record['stability']:.2f}."
+    if batches := record["batches"]:
+        yield f"Leaving out each batch in turn gave {batches['balanced_accuracy']:.1%}."
+    if permutation := record["permutation"]:
+        yield (
+            f"Repeating the validation on {counted(len(permutation['scores']), 'permutation')} of "
+            f"the labels gave p = {permutation['p_value']:.3g}."
+        )
