@@ -1,14 +1,14 @@
 """Expression values with their names, labels and groups."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from genehive.contracts import Ints, Training
+from genehive.contracts import Bools, Ints, Training
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +21,15 @@ class Dataset:
         Samples by genes, float64, with NaN for a missing value. Names are unique text.
     y, groups, batches
         The class, the patient (or other unit that must not be split) and the batch of each
-        sample, as text, on the index of ``X``.
+        sample, as text, on the index of ``X``. ``y`` has None for a sample without a class.
     symbols
         A gene symbol for those columns of ``X`` that have one.
     positive_class
         Of two classes, the one that sensitivity is about.
     notes
         What was done to the file in reading it, in sentences for the user.
+    annotations
+        Everything else that the file and the sample sheet say about the samples, as text.
     """
 
     X: pd.DataFrame
@@ -38,11 +40,12 @@ class Dataset:
     positive_class: str | None = None
     name: str = "data"
     notes: tuple[str, ...] = ()
+    annotations: pd.DataFrame | None = None
 
     @cached_property
     def classes(self) -> list[str]:
         """The class names, in the order of their codes."""
-        return [] if self.y is None else sorted(set(self.y))
+        return [] if self.y is None else sorted(set(self.y.dropna()))
 
     @cached_property
     def checksum(self) -> str:
@@ -51,6 +54,17 @@ class Dataset:
         for names in (self.X.index, self.X.columns, self.y, self.groups):
             digest.update(repr(None if names is None else list(map(str, names))).encode())
         return digest.hexdigest()
+
+    def take_samples(self, keep: Bools) -> Self:
+        """Keep the marked samples."""
+        if keep.all():
+            return self
+        parts = {
+            name: getattr(self, name) for name in ("X", "y", "groups", "batches", "annotations")
+        }
+        return replace(
+            self, **{name: part[keep] for name, part in parts.items() if part is not None}
+        )
 
     def training(self, **fields: Any) -> Training:
         """Return all the samples as arrays."""

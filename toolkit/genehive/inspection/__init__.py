@@ -1,46 +1,140 @@
 """What was read, and what looks wrong with it."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from genehive import scale
-from genehive.dataset import Dataset
+import numpy as np
+import pandas as pd
+
+from genehive.contracts import Ints
+from genehive.dataset import Dataset, codes
 from genehive.errors import InputError, listing
+from genehive.inspection import genes, samples
+from genehive.inspection.findings import Finding, Inspection, counted
+from genehive.reading.roles import label_candidates
+from genehive.scale import describe_scale
+
+__all__ = ["Finding", "Inspection", "inspect", "prepare", "where_labels_are"]
 
 
-@dataclass(frozen=True)
-class Finding:
-    """One thing to know about the data: its kind, a sentence, and the names involved."""
-
-    kind: str
-    message: str
-    samples: tuple[str, ...] = ()
-    genes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Inspection:
-    """The size of a cohort, its scale and the findings. ``missing`` counts empty values."""
-
-    samples: int
-    genes: int
-    classes: dict[str, int]
-    missing: int
-    scale: str
-    findings: tuple[Finding, ...]
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return what ``genehive inspect --json`` prints."""
-        return asdict(self)
+def inspect(dataset: Dataset) -> Inspection:
+    """Describe a cohort as it was read. Nothing is refused or changed."""
+    survey = _survey(dataset)
+    findings = (*_label_findings(dataset), *survey.inspection.findings)
+    return replace(survey.inspection, findings=findings)
 
 
 def prepare(dataset: Dataset) -> tuple[Dataset, Inspection]:
-    """Return the cohort as a selection uses it, and what was found in it."""
-    counts = {} if dataset.y is None else dataset.y.value_counts().to_dict()
-    if len(counts) == 1:
-        raise InputError("There is only one class. Name two or more with --classes.")
-    if single := [name for name, count in counts.items() if count == 1]:
-        raise InputError(f"{listing(single)} has one sample. Leave it out with --classes.")
+    """Return the cohort as a selection uses it, and what was found in it.
+
+    Unlabelled samples and columns that restate the label are left out, and near-duplicate
+    samples share a group. Too few classes, or too small a class, are refused.
+    """
+    about_labels = [each for each in _label_findings(dataset) if each.kind != "no-labels"]
+    if dataset.y is not None:
+        dataset = dataset.take_samples(dataset.y.notna().to_numpy())
+    for finding in about_labels:
+        if finding.kind != "unlabelled":
+            raise InputError(finding.message)
+    survey = _survey(dataset)
     X = dataset.X
-    described = getattr(scale, "describe_scale", lambda X: "unknown")(X.to_numpy())
-    return dataset, Inspection(*X.shape, counts, int(X.isna().to_numpy().sum()), described, ())
+    if len(survey.restating):
+        X = X.drop(columns=X.columns[survey.restating])
+    if survey.varying == len(survey.restating):
+        raise InputError(
+            "No gene varies among the samples, other than by restating the class. "
+            "Check that the file holds expression values."
+        )
+    if survey.duplicates or len(survey.restating):
+        dataset = replace(dataset, X=X, groups=_merged_groups(dataset, survey.duplicates))
+    findings = (*about_labels, *survey.inspection.findings)
+    return dataset, replace(survey.inspection, genes=X.shape[1], findings=findings)
+
+
+def where_labels_are(dataset: Dataset) -> str:
+    """Say how to give labels to a cohort that has none."""
+    facts = {} if dataset.annotations is None else dataset.annotations.to_dict("list")
+    if choices := label_candidates(facts):
+        return f"Name the column of classes with --label-column: {listing(choices, 20)}."
+    return "Name their column with --label-column, or give a sample sheet with --labels."
+
+
+@dataclass(frozen=True)
+class _Survey:
+    inspection: Inspection
+    duplicates: list[Ints]
+    restating: Ints
+    varying: int
+
+
+def _survey(dataset: Dataset) -> _Survey:
+    values = dataset.X.to_numpy(np.float64)
+    varies = genes.varies(values)
+    varying = np.flatnonzero(varies)
+    y = codes(dataset.y)
+    restating = varying[:0] if y is None else genes.restates_label(values, y, varying)
+    likeness = samples.compare_samples(values, np.setdiff1d(varying, restating))
+    duplicates = samples.duplicate_sets(dataset, likeness)
+
+    findings = []
+    if names := tuple(dataset.X.columns[restating]):
+        message = f"Left out of any selection, for merely restating the class: {listing(names)}."
+        findings.append(Finding("restates-label", message, genes=names))
+    findings += [
+        *samples.batch_findings(dataset),
+        *samples.duplicate_findings(dataset, duplicates),
+        *samples.stranger_findings(dataset, likeness),
+        *genes.gene_findings(values, dataset.X.columns, varies),
+    ]
+    missing = int(np.count_nonzero(np.isnan(values)))
+    inspection = Inspection(
+        *dataset.X.shape, _class_sizes(dataset), missing, describe_scale(values), tuple(findings)
+    )
+    return _Survey(inspection, duplicates, restating, len(varying))
+
+
+def _class_sizes(dataset: Dataset) -> dict[str, int]:
+    sizes = {} if dataset.y is None else dataset.y.value_counts().to_dict()
+    return dict(sorted(sizes.items(), key=lambda pair: (-pair[1], pair[0])))
+
+
+def _label_findings(dataset: Dataset) -> Iterator[Finding]:
+    if dataset.y is None:
+        yield Finding("no-labels", f"The samples have no classes. {where_labels_are(dataset)}")
+        return
+    if unlabelled := tuple(dataset.X.index[dataset.y.isna()]):
+        yield Finding(
+            "unlabelled",
+            f"A selection leaves out {counted(len(unlabelled), 'sample')} with no class: "
+            f"{listing(unlabelled, 5)}.",
+            unlabelled,
+        )
+    sizes = _class_sizes(dataset)
+    single = [name for name, size in sizes.items() if size == 1]
+    others = [name for name in sizes if name not in single]
+    if len(sizes) < 2:
+        found = f"There is only one class, {listing(sizes)}" if sizes else "No sample has a class"
+        yield Finding(
+            "one-class",
+            f"{found}, and a selection needs two. Check --label-column and --classes.",
+        )
+    elif single:
+        remedy = f'Keep the others with --classes "{",".join(others)}"'
+        if not 2 <= len(others) <= 12:
+            remedy = "Check that --label-column names the classes, or keep some with --classes"
+        yield Finding(
+            "class-of-one",
+            f"A class of one sample cannot be both learnt and tested: {listing(single)}. {remedy}.",
+            tuple(dataset.X.index[dataset.y.isin(single)]),
+        )
+
+
+def _merged_groups(dataset: Dataset, duplicates: list[Ints]) -> pd.Series | None:
+    """Join the groups that near-duplicates span. A joined group takes its first member's name."""
+    if not duplicates:
+        return dataset.groups
+    index = dataset.X.index
+    names = np.asarray(index if dataset.groups is None else dataset.groups, object)
+    groups, distinct = pd.factorize(names)
+    pairs = np.array([(groups[rows[0]], groups[row]) for rows in duplicates for row in rows])
+    return pd.Series(distinct[samples.linked(len(distinct), pairs)[groups]], index, name="group")

@@ -1,6 +1,13 @@
-"""From a file, or a frame, to a ``Dataset``."""
+"""From a file, or a frame, to a ``Dataset``.
 
-from importlib.resources import files
+A reader is a function ``target(source)``. It returns a ``Matrix`` if it knows which way its
+samples lie, or else the table as it stands: a data frame or a ``Grid``, whose layout is then
+worked out here. It returns None for a file that is not in its format. Readers are tried in the
+order of the longest matching suffix; the suffix "" matches every file.
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,71 +16,160 @@ import numpy as np
 import pandas as pd
 
 from genehive.dataset import Dataset
-from genehive.errors import InputError, listing, unknown_name
+from genehive.errors import InputError, unknown_name
+from genehive.reading import joining, names
+from genehive.reading.assembly import Request, assemble
+from genehive.reading.joining import Columns
+from genehive.reading.layout import arrange
+from genehive.reading.loading import EXAMPLES, load, locate, text_table
+from genehive.reading.orientation import Clues
+from genehive.reading.source import Source, check_size
+from genehive.reading.tables import Grid, Matrix, texts_of
+
+__all__ = ["Clues", "Grid", "Matrix", "Source", "arrange", "as_dataset", "check_size", "read"]
 
 
 def read(
-    path: str | PathLike[str],
+    path: str | PathLike[str] | pd.DataFrame | Dataset,
     labels: Any = None,
     label_column: str | None = None,
     *,
     group_column: str | None = None,
     batch_column: str | None = None,
-    classes: Any = None,
-    positive_class: str | None = None,
+    classes: str | Iterable[object] | None = None,
+    positive_class: object = None,
     samples_in: str | None = None,
     annotation: Any = None,
+    decimal: str | None = None,
+    worksheet: str | None = None,
+    known_genes: Collection[str] = (),
 ) -> Dataset:
-    """Read expression values, with their labels if there are any."""
-    if path == "example:srbct":
-        path = str(files("genehive") / "data" / "khan_srbct.csv.gz")
-    if not Path(path).is_file():
-        raise InputError(f"There is no file {str(path)!r}. Check the path.")
-    frame = pd.read_csv(path, sep="\t" if ".tsv" in Path(path).suffixes else ",", index_col=0)
-    name = Path(path).name.split(".")[0]
-    return _from_frame(
-        frame, name, labels, label_column, group_column, batch_column, classes, positive_class
+    """Read expression values, with their labels if there are any.
+
+    Parameters
+    ----------
+    path
+        A file or ``example:srbct``; or a frame of samples by genes, or a ``Dataset``.
+    labels
+        A sample sheet (a file or a frame), or a series or mapping, joined by sample ID. Beside
+        a frame it may also be an array with a label for each row.
+    label_column, group_column, batch_column
+        The columns, of the data or the sheet, that give each sample's class, its patient (or
+        other unit that must stay in one fold) and its batch.
+    classes
+        Keep only the samples of these classes.
+    positive_class
+        Of two classes, the one that sensitivity is about.
+    samples_in
+        "rows" or "columns", where the table does not show it.
+    annotation
+        A table (a file or a frame), series or mapping that gives gene symbols for the IDs.
+    decimal
+        "point" or "comma", where the numbers do not show it.
+    worksheet
+        The sheet to read, of a workbook with several tables.
+    known_genes
+        Genes that the file should hold, such as a model's. They show which way it lies.
+
+    Returns
+    -------
+    Dataset
+        Its ``y`` is None if there are no labels, and has None for a sample without one.
+    """
+    for option, value, choices in (
+        ("--samples-in", samples_in, ("rows", "columns")),
+        ("--decimal", decimal, ("point", "comma")),
+    ):
+        if value is not None and value not in choices:
+            raise unknown_name(f"value for {option}", str(value), choices)
+    roles = (label_column, group_column, batch_column)
+    asked = tuple(names.as_text(name) for name in roles if name is not None)
+    sheet, in_order = _sample_sheet(labels, path)
+    table: Grid | Matrix
+    if isinstance(path, Dataset):
+        table, name = _as_matrix(path), path.name
+        group_column = group_column or (None if path.groups is None else _OWN_GROUPS)
+        batch_column = batch_column or (None if path.batches is None else _OWN_BATCHES)
+    elif isinstance(path, pd.DataFrame):
+        table, name, samples_in = Grid.from_frame(path), "data", samples_in or "rows"
+    else:
+        source = Source(locate(path), asked, samples_in, decimal, worksheet)
+        table, name = load(source), Path(source.name).stem
+        name = str(path).removeprefix("example:") if source.path in EXAMPLES.values() else name
+    if isinstance(table, Grid):
+        ids = [] if sheet is None or in_order else joining.id_columns(sheet)
+        known = {cell for column in ids if sheet for cell in sheet[column]}
+        table = arrange(table, samples_in, Clues(asked, known, known_genes))
+    if isinstance(path, pd.DataFrame) and table.samples is None:
+        table = replace(table, samples=range(len(table.values)))
+    symbols = None if annotation is None else text_table(annotation, "symbol")[0]
+    request = Request(
+        sheet, in_order, label_column, group_column, batch_column, classes, positive_class, symbols
     )
+    dataset = assemble(table, request, names.tidy(name))
+    if isinstance(path, Dataset) and path.positive_class in dataset.classes:
+        return replace(dataset, positive_class=dataset.positive_class or path.positive_class)
+    return dataset
 
 
 def as_dataset(data: Any, **read_options: Any) -> Dataset:
-    """Take a path, a ``Dataset`` or a frame of samples by genes, with the options of ``read``."""
-    if isinstance(data, Dataset):
+    """Take a path, a frame or a ``Dataset``, with the options of ``read``.
+
+    A sound ``Dataset`` that no option changes is returned as it is.
+    """
+    changes = {key for key, value in read_options.items() if value is not None} - {"known_genes"}
+    if isinstance(data, Dataset) and not changes and _is_sound(data):
         return data
-    if isinstance(data, pd.DataFrame):
-        return _from_frame(data, "data", **read_options)
     return read(data, **read_options)
 
 
-def _from_frame(
-    frame: pd.DataFrame,
-    name: str,
-    labels: Any = None,
-    label_column: str | None = None,
-    group_column: str | None = None,
-    batch_column: str | None = None,
-    classes: Any = None,
-    positive_class: str | None = None,
-    samples_in: str | None = None,
-    annotation: Any = None,
-) -> Dataset:
-    if labels is not None:
-        frame, label_column = frame.assign(**{"class": labels}), "class"
-    frame = frame.rename(index=str, columns=str).rename_axis("sample")
-    label_column = label_column or ("class" if "class" in frame else None)
-    roles = [label_column, group_column, batch_column]
-    for column in filter(None, roles):
-        if column not in frame:
-            raise unknown_name("column", column, frame.columns)
-    if classes:
-        wanted = classes.split(",") if isinstance(classes, str) else classes
-        frame = frame[frame[label_column].astype(str).isin(wanted)]
-    y, groups, batches = (frame[column].astype(str) if column else None for column in roles)
-    X = frame.drop(columns=list(filter(None, roles)))
-    if text := list(X.select_dtypes(exclude="number")):
-        raise InputError(f"There is text among the numbers in {listing(text)}. Correct it.")
-    values = X.to_numpy(np.float64)
-    if np.isinf(values).any():
-        raise InputError("There are infinite values. Replace them, or leave the cells empty.")
-    X = pd.DataFrame(values, X.index, X.columns)
-    return Dataset(X, y, groups, batches, positive_class=positive_class, name=name)
+_OWN_GROUPS, _OWN_BATCHES = "groups of the dataset", "batches of the dataset"
+
+
+def _is_sound(dataset: Dataset) -> bool:
+    X = dataset.X
+    facts = [each for each in (dataset.y, dataset.groups, dataset.batches) if each is not None]
+    return (
+        set(X.dtypes) == {np.dtype(float)}
+        and all(axis.is_unique and axis.inferred_type == "string" for axis in X.axes)
+        and all(each.index.equals(X.index) for each in facts)
+        and all(pd.api.types.infer_dtype(each) == "string" for each in facts)
+        and not np.isinf(X.to_numpy()).any()
+    )
+
+
+def _as_matrix(dataset: Dataset) -> Matrix:
+    X = dataset.X
+    if not all(dtype.kind in "fiu" for dtype in X.dtypes):
+        raise InputError("A Dataset's X holds numbers only. Pass the frame itself to have it read.")
+    facts = {} if dataset.annotations is None else dict(dataset.annotations.items())
+    given = {"class": dataset.y, _OWN_GROUPS: dataset.groups, _OWN_BATCHES: dataset.batches}
+    for name, each in given.items():
+        if each is not None:
+            facts[name] = each if each.index.equals(X.index) else each.reindex(X.index)
+    return Matrix(
+        X.to_numpy(float, na_value=np.nan),
+        X.index,
+        X.columns,
+        facts,
+        None if dataset.y is None else "class",
+        None if dataset.symbols is None else dataset.symbols.reindex(X.columns),
+        dataset.notes,
+    )
+
+
+def _sample_sheet(labels: Any, data: Any) -> tuple[Columns | None, bool]:
+    """Return the labels as columns of text, and whether they follow the order of the samples."""
+    if labels is None:
+        return None, False
+    frame = data.X if isinstance(data, Dataset) else data
+    in_memory = isinstance(frame, pd.DataFrame)
+    same_rows = in_memory and isinstance(labels, pd.Series) and labels.index.equals(frame.index)
+    if not same_rows and isinstance(labels, str | PathLike | pd.DataFrame | pd.Series | Mapping):
+        return text_table(labels, "class")
+    if not in_memory or np.ndim(labels) != 1:
+        raise InputError(
+            "These labels cannot be matched to the samples. "
+            "Give a sample sheet, or a pandas Series whose index holds the sample IDs."
+        )
+    return {"class": texts_of(labels)}, True

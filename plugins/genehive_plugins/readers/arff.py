@@ -1,0 +1,69 @@
+"""Weka's ARFF, dense or sparse.
+
+SciPy's reader refuses repeated attribute names and string attributes, which expression files have.
+"""
+
+import re
+from dataclasses import replace
+from itertools import chain
+
+from genehive.errors import InputError
+from genehive.reading import Clues, Matrix, Source, arrange, names
+from genehive_plugins.readers import delimited, dialect
+
+_ATTRIBUTE = re.compile(r"""(?i)@attribute\s+('(?:\\.|[^'\\])*'|"[^"]*"|[^\s{]+)\s*(\S.*)""")
+_SPARSE_ENTRY = re.compile(r"""(\d{1,9})\s+('[^']*'|"[^"]*"|[^,}]+)""")
+
+
+def read(source: Source) -> Matrix:
+    stripped = (line.strip() for line in source.lines())
+    lines = (line for line in stripped if line and not line.startswith("%"))
+    header, kinds = [], []
+    for line in lines:
+        if attribute := _ATTRIBUTE.match(line):
+            header.append(names.tidy(re.sub(r"""^['"]|['"]$|\\(?=')""", "", attribute[1])))
+            kinds.append(attribute[2])
+        elif line.lower().startswith("@data"):
+            break
+        elif not line.lower().startswith("@relation"):
+            raise InputError(f"The line {line[:40]!r} is no ARFF declaration. Correct it.")
+    first = next(lines, None)
+    if not header or first is None:
+        raise InputError(
+            "The ARFF file lacks @attribute lines or @data rows. Check that it is whole."
+        )
+
+    separator = "\t" if "\t" in first and "," not in first else ","
+    quote = '"' if '"' in "".join([first, *kinds]) and "'" not in first else "'"
+    levels = [
+        next(dialect.records([kind.strip("{}")], ",", quote)) if kind[0] == "{" else None
+        for kind in kinds
+    ]
+    zeros = [f"{quote}{each[0]}{quote}" if each else "0" for each in levels]
+    rows = (
+        (_dense(line, zeros, separator) if line[0] == "{" else line) + "\n"
+        for line in chain([first], lines)
+    )
+    # Discretised genes are nominal too, but with numbers for levels. The last is the class.
+    nominal = [name for name, each in zip(header, levels, strict=True) if each]
+    label = next((name for name in nominal if names.is_a(names.LABEL, name)), None)
+    label = label or (header[-1] if levels[-1] else None)
+    text = [
+        name
+        for name, kind in zip(header, kinds, strict=True)
+        if kind.lower().startswith(("string", "date"))
+    ]
+    facts = (*text, *filter(None, [label]), *source.columns)
+    grid = delimited.read_rows(
+        header, rows, replace(source, decimal="point"), separator, quote, facts
+    )
+    return replace(arrange(grid, "rows", Clues(facts)), label_column=label)
+
+
+def _dense(line: str, zeros: list[str], separator: str) -> str:
+    cells = zeros.copy()
+    for place, value in _SPARSE_ENTRY.findall(line):
+        if int(place) >= len(cells):
+            raise InputError(f"A row sets attribute {place}, which is not declared. Correct it.")
+        cells[int(place)] = value
+    return separator.join(cells)

@@ -1,0 +1,194 @@
+"""CSV, TSV and their kin, which are also the body of most other text formats.
+
+General readers build an array for each column, which is slow when there are 60,000 of them.
+Here a block of lines becomes one Arrow array of cells and is cast to numbers in one call, so
+the speed is the same whichever way the table lies.
+"""
+
+from collections.abc import Collection, Iterator
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+
+from genehive.errors import InputError, listing
+from genehive.reading import Grid, Source, check_size, names
+from genehive.reading.cells import decimal_mark, to_numbers
+from genehive_plugins.readers import dialect
+
+_BLOCK_CHARACTERS = 1 << 18
+
+
+def read(source: Source) -> Grid | None:
+    if b"\0" in source.start[:64] and not source.start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return None
+    return read_lines(source.lines(), source)
+
+
+def read_lines(lines: Iterator[str], source: Source, separator: str | None = None) -> Grid:
+    """Read a table that may have titles and comments above its header."""
+    head = dialect.first_lines(lines)
+    separator = separator or dialect.find_separator(head)
+    if separator == " ":
+        head = [line.strip() + "\n" for line in head]
+        lines = (line.strip() + "\n" for line in lines)
+    header, end = dialect.find_header(head, separator)
+    if not source.all_text:
+        dialect.refuse_values_as_header(header)
+    return read_rows(header, chain(head[end:], lines), source, separator)
+
+
+def read_rows(
+    header: list[str],
+    lines: Iterator[str],
+    source: Source,
+    separator: str,
+    quote: str = '"',
+    text_columns: Collection[str] = (),
+) -> Grid:
+    """Read the rows under a header."""
+    width = len(header)
+    splitter = _Splitter(header, separator, quote, pad=source.all_text)
+    numbers = bytearray()
+    height = 0
+    places, words, kept = [np.empty(0, np.int64)], [], []
+    decimal, verbatim = source.decimal, np.arange(width)
+    for cells in splitter.blocks(lines):
+        rows = len(cells) // width
+        check_size((height + rows) * width)
+        if not height and not source.all_text:
+            verbatim = _name_columns(header, cells, [*source.columns, *text_columns])
+            decimal = decimal or decimal_mark(_some_values(cells, width, verbatim), separator)
+        skip = (np.arange(0, len(cells), width)[:, None] + verbatim).ravel()
+        block, at, found = to_numbers(cells, decimal, skip)
+        numbers += block.data
+        places.append(at + height * width)
+        words += found
+        kept.append(cells.take(skip))
+        height += rows
+
+    table = np.frombuffer(numbers).reshape(height, width)
+    text = pa.concat_arrays(kept or [pa.array([], pa.large_string())])
+    block, at, found = to_numbers(text, decimal)
+    table[:, verbatim] = block.reshape(height, len(verbatim))
+    places.append(at // len(verbatim) * width + verbatim[at % len(verbatim)])
+    texts = text.to_numpy(zero_copy_only=False).reshape(height, len(verbatim))
+    return Grid(
+        header,
+        table,
+        *np.divmod(np.concatenate(places), width),
+        words + found,
+        dict(zip(verbatim.tolist(), texts.T.tolist(), strict=True)),
+        splitter.notes,
+    )
+
+
+def _name_columns(header: list[str], cells: pa.Array, asked: list[str]) -> np.ndarray:
+    """Return the columns to keep as written: the first, the annotations, those that hold text."""
+    rows = len(cells) // len(header)
+    middle = cells.take(np.arange(len(header)) + rows // 2 * len(header))
+    wordy = np.intersect1d(to_numbers(middle, "point")[1], to_numbers(middle, "comma")[1])
+    if len(wordy) > 0.6 * len(header):
+        wordy = wordy[:0]
+    return np.union1d(wordy, [0, *names.annotation_places(header, asked)])
+
+
+def _some_values(cells: pa.Array, width: int, verbatim: np.ndarray) -> list[str]:
+    places = np.flatnonzero(np.tile(~np.isin(np.arange(width), verbatim), len(cells) // width))
+    # A prime step, which does not fall on the same few columns in every row.
+    return cells.take(places if len(places) < 5000 else places[::13]).to_pylist()
+
+
+class _Splitter:
+    """Splits lines into blocks of cells, each block a whole number of full rows."""
+
+    def __init__(self, header: list[str], separator: str, quote: str, pad: bool) -> None:
+        self.width = len(header)
+        self.named = 1 if pad else max(at + 1 for at, name in enumerate(header) if name or not at)
+        self.separator, self.quote = separator, quote
+        self.skipped: list[str] = []
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        skipped = listing((repr(text[:40]) for text in self.skipped), 3)
+        return (f"Left out, as lines that are no rows of the table: {skipped}.",) if skipped else ()
+
+    def blocks(self, lines: Iterator[str]) -> Iterator[pa.Array]:
+        while block := _take(lines):
+            cells = self._split_regular(block)
+            if cells is None:
+                cells = pa.array(self._split_any(block, lines), pa.large_string())
+            if len(cells):
+                yield cells
+
+    def _split_regular(self, block: list[str]) -> pa.Array | None:
+        """Split in NumPy, if every line has every cell and no quote hides a separator."""
+        text: str | None = "".join(block)
+        if text and self.quote in text:
+            text = self._unquoted(text)
+        if not text or not self.separator.isascii() or self.separator == " ":
+            return None
+        if any(
+            line[0] in (self.separator, " ") and not line.strip(self.separator + " \n")
+            for line in block
+        ):
+            return None
+        data = text.encode()
+        characters = np.frombuffer(data, np.uint8)
+        ends = np.flatnonzero((characters == ord(self.separator)) | (characters == ord("\n")))
+        if len(ends) != len(block) * self.width:
+            return None
+        if (characters[ends[self.width - 1 :: self.width]] != ord("\n")).any():
+            return None
+        offsets = np.arange(1, -len(ends), -1)
+        offsets[0] = 0
+        offsets[1:] += ends
+        packed = data.translate(None, f"{self.separator}\n".encode())
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(packed)]
+        return pa.Array.from_buffers(pa.large_string(), len(ends), buffers)
+
+    def _unquoted(self, text: str) -> str | None:
+        parts = f"\n{text}".split(self.quote)
+        quoted = "".join(parts[1::2])
+        if len(parts) % 2 == 0 or self.separator in quoted or "\n" in quoted:
+            return None
+        opens_cells = all(part.endswith((self.separator, "\n")) for part in parts[::2])
+        return "".join(parts)[1:] if opens_cells else None
+
+    def _split_any(self, block: list[str], rest: Iterator[str]) -> list[str]:
+        # A quoted cell may run on past the block's last line.
+        reader = dialect.records(chain(block, rest), self.separator, self.quote)
+        cells: list[str] = []
+        for row in reader:
+            cells += self._fitted(row)
+            if reader.line_num >= len(block):
+                break
+        return cells
+
+    def _fitted(self, row: list[str]) -> list[str]:
+        """Return a row at the header's width, or nothing for an empty line or a remark."""
+        if not any(map(str.strip, row)):
+            return []
+        if len(row) != self.width and dialect.is_comment(row[0]):
+            return []
+        if len(row) == 1 < self.named and "\n" not in row[0]:
+            self.skipped.append(row[0])
+            return []
+        unclosed = len(row) < self.width and "\n" in row[-1]
+        if unclosed or len(row) < self.named or any(map(str.strip, row[self.width :])):
+            cause = "a quote that is never closed" if unclosed else "a missing or stray separator"
+            raise InputError(
+                f"The row that starts with {row[0][:40]!r} has {len(row):,} cells, but the header "
+                f"has {self.width:,}. Look there for {cause}, or a file that was cut short."
+            )
+        return row[: self.width] + [""] * (self.width - len(row))
+
+
+def _take(lines: Iterator[str]) -> list[str]:
+    block, size = [], 0
+    for line in lines:
+        block.append(line)
+        size += len(line)
+        if size >= _BLOCK_CHARACTERS:
+            break
+    return block

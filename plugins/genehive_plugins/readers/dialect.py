@@ -1,0 +1,115 @@
+"""Works out, from the first lines of a text table, its separator and where its header is."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+
+from genehive.errors import InputError
+from genehive.reading import names
+
+_QUOTED = re.compile(r'"[^"]*"')
+_COMMENT = re.compile(r'"?(#(?![\t,;"]|$)|[!^]\w|```)')
+_NUMBER = re.compile(r"\s*[-+]?\d*[.,]?\d+([eE][-+]?\d+)?\s*")
+
+
+def is_comment(line: str) -> bool:
+    return _COMMENT.match(line) is not None
+
+
+def first_lines(lines: Iterator[str]) -> list[str]:
+    """Take enough lines to judge a table by."""
+    head: list[str] = []
+    size = count = 0
+    for line in lines:
+        if head or line.strip():
+            head.append(line)
+        if line.strip() and not is_comment(line):
+            size, count = size + len(line), count + 1
+        if count >= 200 or (count >= 8 and size > 1 << 16) or len(head) > 100_000:
+            break
+    return head
+
+
+def find_separator(head: list[str]) -> str:
+    """Return the separator on whose count most lines agree."""
+    if head and (stated := re.fullmatch(r'"?sep=(.)"?[\t,;]*\s*', head[0])):
+        return stated[1]
+    text = _QUOTED.sub("q", "".join(line for line in head if not is_comment(line)))
+    lines = [line for line in text.split("\n") if line.strip()]
+
+    def agreement(separator: str) -> float:
+        counts = Counter(line.count(separator) for line in lines)
+        counts.pop(0, None)
+        # A line that merely holds the separator counts for half: it may be a short header.
+        return (max(counts.values(), default=0) + counts.total()) / 2
+
+    best = max("\t;,|", key=agreement)
+    return best if agreement(best) >= agreement(" ") / 2 else " "
+
+
+def records(lines: Iterator[str] | list[str], separator: str, quote: str = '"') -> "csv._reader":
+    """Split lines into cells, as a spreadsheet would."""
+    return csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
+
+
+def find_header(head: list[str], separator: str) -> tuple[list[str], int]:
+    """Return the column names, and the number of lines up to and including them."""
+    comments = next((at for at, line in enumerate(head) if not is_comment(line)), len(head))
+    reader = records(head[comments:], separator)
+    rows = [(row, comments + reader.line_num) for row in reader]
+    filled = [0 if row and is_comment(row[0]) else _filled(row) for row, _ in rows]
+    most = max(filled, default=0)
+    if most < 2:
+        raise InputError(
+            "There is no table here: no line has two cells. "
+            "Separate the cells with commas, tabs or semicolons."
+        )
+    place = next(
+        at
+        for at, (row, _) in enumerate(rows)
+        if filled[at] == most or _could_be_header(row, filled[at : at + 2], most)
+    )
+    header, end = rows[place]
+    if comments and not place and _mostly_numbers(header):
+        commented = next(records([head[comments - 1].lstrip("# ")], separator))
+        if len(commented) == len(header):
+            header, end, place = commented, comments, -1
+    body = [row for row, _ in rows[place + 1 :] if _filled(row) > 1]
+    # R writes no name above its row names.
+    wider = [row for row in body if len(row) == len(header) + 1]
+    if len(wider) > len(body) / 2 and any(row[-1].strip() for row in wider):
+        header = ["", *header]
+    return list(map(names.tidy, header)), end
+
+
+def refuse_values_as_header(header: list[str]) -> None:
+    """Refuse a table whose first row is one of values. Whole or rising numbers can be names."""
+    if not _mostly_numbers(header) or names.annotation_places(header[:2] + header[-1:]):
+        return
+    numbers = [float(cell.replace(",", ".")) for cell in header if _NUMBER.fullmatch(cell)]
+    like_ids = all(each.is_integer() and each >= 0 for each in numbers)
+    if (like_ids and len(set(numbers)) > 0.9 * len(numbers)) or (
+        len(numbers) > 9 and all(first < second for first, second in pairwise(numbers))
+    ):
+        return
+    raise InputError(
+        "The first row holds values, not names. Add a header row that names the columns."
+    )
+
+
+def _filled(row: list[str]) -> int:
+    return len(row) - row.count("") if len(row) > 100 else sum(bool(cell.strip()) for cell in row)
+
+
+def _could_be_header(row: list[str], filled: list[int], most: int) -> bool:
+    """Tell a header with a few empty cells from a title, or from details of the export."""
+    if not filled[0] or filled[1:] == [0] or row[0].rstrip().endswith(":"):
+        return False
+    return filled[0] > 0.7 * most or (filled[0] == most - 1 and (most > 2 or not row[0].strip()))
+
+
+def _mostly_numbers(row: list[str]) -> bool:
+    some = row[:: len(row) // 50 + 1]
+    return sum(_NUMBER.fullmatch(cell) is not None for cell in some) > len(some) / 2

@@ -1,0 +1,140 @@
+"""Checks of the samples: near-duplicates, strangers, and classes confounded with batch."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from genehive.contracts import Floats, Ints
+from genehive.dataset import Dataset, codes
+from genehive.errors import listing
+from genehive.inspection.findings import Finding, counted
+
+_GENES_COMPARED = 2000
+_GENES_FOR_A_PROFILE = 100
+_NEAR = 0.1
+"""Near-duplicates lie within this share of the squared distance to their other neighbours."""
+_FAR = 8
+"""A stranger's neighbours are this many times as far as is usual, in squared distance."""
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """How the samples relate.
+
+    ``pairs`` are the near-duplicates. ``reach`` is each sample's squared distance to its
+    neighbourhood, and ``typicality`` its correlation with the median profile.
+    """
+
+    pairs: Ints
+    reach: Floats
+    typicality: Floats
+
+
+def compare_samples(values: Floats, varying: Ints) -> Likeness:
+    """Compare all samples on evenly spaced genes, whatever the scale of each sample."""
+    count = len(values)
+    if count < 4 or not len(varying):
+        return Likeness(np.empty((0, 2), np.int64), np.zeros(count), np.ones(count))
+    some = values[:, varying[:: -(-len(varying) // _GENES_COMPARED)]]
+    observed = ~np.isnan(some)
+    some = np.where(observed, some, 0)
+    has_profile = some.shape[1] >= _GENES_FOR_A_PROFILE
+    # arcsinh is a log that takes zeros and negative values, and bends log values only gently.
+    size = np.abs(some).sum(axis=1, keepdims=True) / observed.sum(axis=1, keepdims=True).clip(1)
+    some = np.arcsinh(some / np.maximum(size if has_profile else size.mean(), 1e-300))
+    some = np.where(observed, some, some.sum(axis=0) / observed.sum(axis=0))
+    typicality = np.ones(count)
+    if has_profile:
+        typicality = _unit_rows(some) @ _unit_rows(np.median(some, axis=0)[None])[0]
+    some = _unit_rows(some.T).T.astype(np.float32)
+
+    neighbour = min(10, max(2, count // 4))
+    squares = np.einsum("ij,ij->i", some, some)
+    # With few genes, unrelated samples come close by chance.
+    near = min(_NEAR, (1e-3 / (neighbour * count)) ** (2 / some.shape[1]))
+    reach, close = np.empty(count), []
+    for start in range(0, count, 1000):
+        rows = slice(start, start + 1000)
+        distances = (squares[rows, None] + squares - 2 * some[rows] @ some.T).clip(0)
+        reach[rows] = np.partition(distances, neighbour, axis=1)[:, neighbour]
+        reach[rows] *= reach[rows] > 1e-4 * squares.mean()
+        limit = max(near, 1e-4) * reach[rows, None]
+        close += np.add(np.argwhere(distances < limit), (start, 0)).tolist()
+    one_way = set(map(tuple, close))
+    mutual = [
+        (first, second) for first, second in close if first < second and (second, first) in one_way
+    ]
+    return Likeness(np.array(mutual, np.int64).reshape(-1, 2), reach, typicality)
+
+
+def duplicate_sets(dataset: Dataset, likeness: Likeness) -> list[Ints]:
+    """Return the rows of each set of near-duplicates. A whole class is tight, not duplicated."""
+    owners = linked(len(dataset.X), likeness.pairs)
+    sets = [np.flatnonzero(owners == owner) for owner in np.flatnonzero(np.bincount(owners) > 1)]
+    if (y := codes(dataset.y)) is None:
+        return sets
+    return [rows for rows in sets if not np.array_equal(rows, np.flatnonzero(y == y[rows[0]]))]
+
+
+def linked(count: int, pairs: Ints) -> Ints:
+    """Return for each row the lowest row that a chain of pairs joins it to."""
+    owners = np.arange(count)
+    while (owners[pairs[:, 0]] != owners[pairs[:, 1]]).any():
+        np.minimum.at(owners, pairs, owners[pairs].min(axis=1, keepdims=True))
+        owners = owners[owners]
+    return owners
+
+
+def duplicate_findings(dataset: Dataset, sets: list[Ints]) -> Iterator[Finding]:
+    named = [tuple(dataset.X.index[rows]) for rows in sets]
+    if named:
+        shown = listing((" = ".join(each) for each in named), 5)
+        message = f"Near-duplicate samples stay in one fold: {shown}."
+        yield Finding("near-duplicates", message, sum(named, ()))
+    y = dataset.y
+    if mixed := [each for each in named if y is not None and y[list(each)].nunique() > 1]:
+        shown = listing((" = ".join(each) for each in mixed), 5)
+        message = f"Near-duplicate samples have different classes, so check them: {shown}."
+        yield Finding("conflicting-labels", message, sum(mixed, ()))
+
+
+def stranger_findings(dataset: Dataset, likeness: Likeness) -> Iterator[Finding]:
+    usual = np.median(likeness.typicality)
+    strange = (usual > 0.5) & (likeness.typicality < usual / 3)
+    strange |= likeness.reach > _FAR * (np.quantile(likeness.reach, 0.75) or np.inf)
+    if samples := tuple(dataset.X.index[strange]):
+        yield Finding(
+            "outliers",
+            f"{counted(len(samples), 'sample')} {'is' if len(samples) == 1 else 'are'} unlike "
+            f"all the others, as after a failed assay or a mix-up of genes: {listing(samples)}.",
+            samples,
+        )
+
+
+def batch_findings(dataset: Dataset) -> Iterator[Finding]:
+    if dataset.y is None or dataset.batches is None:
+        return
+    from scipy.special import chdtrc  # Most cohorts have no batches, and need not wait for this.
+
+    table = pd.crosstab(dataset.batches, dataset.y).to_numpy()
+    if min(table.shape) < 2:
+        return
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    chi_square = ((table - expected) ** 2 / expected).sum()
+    strength = np.sqrt(chi_square / table.sum() / (min(table.shape) - 1))
+    p_value = chdtrc((table.shape[0] - 1) * (table.shape[1] - 1), chi_square)
+    if ((table > 0).sum(axis=1) == 1).all() or (strength >= 0.3 and p_value < 0.05):
+        guessed = table.max(axis=1).sum() / table.sum()
+        yield Finding(
+            "batch-confounded",
+            f"Classes are confounded with batch (Cramér's V {strength:.2f}): the batch alone "
+            f"gives the class of {guessed:.0%} of the samples, so a panel may only tell batches "
+            "apart.",
+        )
+
+
+def _unit_rows(values: Floats) -> Floats:
+    centred = values - values.mean(axis=1, keepdims=True)
+    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)

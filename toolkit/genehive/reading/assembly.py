@@ -1,0 +1,170 @@
+"""Builds a checked ``Dataset`` from a matrix, its sample sheet and the user's options."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genehive.dataset import Dataset
+from genehive.errors import InputError, listing
+from genehive.reading import joining, names, roles
+from genehive.reading.annotation import symbols_for
+from genehive.reading.joining import Columns
+from genehive.reading.source import check_size
+from genehive.reading.tables import Matrix, texts_of
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user adds to a matrix. ``in_order`` marks labels that have no IDs by design."""
+
+    sheet: Columns | None = None
+    in_order: bool = False
+    label_column: str | None = None
+    group_column: str | None = None
+    batch_column: str | None = None
+    classes: str | Iterable[object] | None = None
+    positive_class: object = None
+    annotation: Columns | None = None
+
+
+def assemble(matrix: Matrix, request: Request, name: str) -> Dataset:
+    """Name the values, attach what is known about the samples, and keep the classes asked for."""
+    X = _named_values(matrix)
+    notes = list(matrix.notes)
+    own: Columns = {
+        names.tidy(str(key)): texts_of(each) for key, each in matrix.annotations.items()
+    }
+    joined = _join(None if matrix.samples is None else X.index.tolist(), len(X), own, request)
+    columns = own | joined.columns
+    label, group, batch = _choose_columns(matrix, request, own, joined.columns, notes)
+    if request.sheet is None:
+        spare = [key for key in own if key not in (label, group, batch) and key]
+        if spare := [key for key in spare if own[key] != X.index.tolist()]:
+            notes.append(f"Annotations, which are not used as genes: {listing(spare)}.")
+
+    def series(column: str | None, role: str) -> pd.Series | None:
+        if column is None:
+            return None
+        if column in joined.conflicts:
+            raise InputError(
+                f"The labels list {joined.conflicts[column]} more than once, with different "
+                f"entries for {column}. Keep one row for each sample."
+            )
+        return pd.Series(roles.unified(columns[column], notes), X.index, object, role)
+
+    y, groups, batches = series(label, "class"), series(group, "group"), series(batch, "batch")
+    dataset = Dataset(
+        X,
+        y,
+        None if groups is None else groups.fillna("sample " + X.index.to_series()),
+        None if batches is None else batches.fillna("unknown"),
+        _symbols(matrix, request, X.columns),
+        name=name,
+        notes=tuple(dict.fromkeys(notes)),
+        annotations=pd.DataFrame(columns, X.index, dtype=object),
+    )
+    if request.classes:
+        kept = roles.chosen_classes(request.classes, y)
+        dataset = dataset.take_samples(np.asarray(pd.Series(y).isin(kept)))
+    if request.positive_class is None:
+        return dataset
+    return replace(dataset, positive_class=_positive_class(request.positive_class, dataset.classes))
+
+
+def _named_values(matrix: Matrix) -> pd.DataFrame:
+    check_size(np.size(matrix.values))
+    values = np.asarray(matrix.values, np.float64)
+    if not values.size:
+        raise InputError(
+            f"There are {values.shape[0]} samples and {values.shape[1]} genes. "
+            "Give a table with a value for each gene in each sample."
+        )
+    samples = pd.Index(_names(matrix.samples, len(values), "s"), object, name="sample")
+    if samples.has_duplicates:
+        raise InputError(
+            f"Sample IDs are repeated: {listing(samples[samples.duplicated()].unique())}. Give "
+            "each sample its own ID, and mark samples of one patient with --group-column."
+        )
+    genes = names.made_unique(_names(matrix.genes, values.shape[1], "g"))
+    if np.isinf(values).any():
+        row, column = np.argwhere(np.isinf(values))[0]
+        raise InputError(
+            f"The value of {genes[column]} in {samples[row]} is infinite, as the log of zero "
+            "would be. Replace such values, or leave their cells empty."
+        )
+    return pd.DataFrame(values, samples, pd.Index(genes, object), copy=False)
+
+
+def _names(given: Sequence[Any] | None, count: int, prefix: str) -> list[str]:
+    texts = [""] * count if given is None else texts_of(given)
+    return [text or f"{prefix}{place + 1}" for place, text in enumerate(texts)]
+
+
+def _join(samples: list[str] | None, count: int, own: Columns, request: Request) -> joining.Joined:
+    if request.sheet is None:
+        return joining.Joined({}, {})
+    if not request.in_order:
+        return joining.join_samples(samples, own, request.sheet)
+    if (given := len(next(iter(request.sheet.values())))) != count:
+        raise InputError(f"There are {given} labels for {count} samples. Give one for each.")
+    return joining.Joined(request.sheet, {})
+
+
+def _choose_columns(
+    matrix: Matrix, request: Request, own: Columns, sheet: Columns, notes: list[str]
+) -> tuple[str | None, str | None, str | None]:
+    """Return the columns of the classes, the groups and the batches."""
+    columns = own | sheet
+    label, group, batch = (
+        None if name is None else roles.find("column", name, columns)
+        for name in (request.label_column, request.group_column, request.batch_column)
+    )
+    if label is None:
+        free, free_own = (
+            {key: cells for key, cells in each.items() if key not in (group, batch)}
+            for each in (sheet, own)
+        )
+        label = roles.default_label(free)
+        choices = roles.label_candidates(free) if label is None else []
+        if label is None and not choices:
+            label = matrix.label_column or roles.default_label(free_own)
+        if label is None and sheet:
+            raise InputError(
+                "It is not clear which column of the labels holds the classes. "
+                f"Name one with --label-column: {listing(choices or filter(None, sheet), 20)}."
+            )
+        if label and label != matrix.label_column and not names.is_a(names.LABEL, label):
+            notes.append(f"The classes come from {label}; --label-column names another column.")
+    if group is None:
+        group = roles.default_group({key: cells for key, cells in columns.items() if key != label})
+        if group is not None:
+            notes.append(f"Samples with the same {group} stay in one fold.")
+    if label is not None and label in (group, batch):
+        raise InputError(
+            f"The column {label} cannot be both the class and the group or batch. "
+            "Name the classes with --label-column alone."
+        )
+    return label, group, batch
+
+
+def _symbols(matrix: Matrix, request: Request, genes: pd.Index) -> pd.Series | None:
+    if request.annotation is not None:
+        symbols = symbols_for(genes.tolist(), request.annotation)
+    elif matrix.symbols is not None:
+        symbols = texts_of(matrix.symbols)
+    else:
+        return None
+    known = pd.Series(symbols, genes, object, "symbol")
+    return known[[symbol.casefold() not in names.MISSING for symbol in symbols]]
+
+
+def _positive_class(name: object, classes: list[str]) -> str:
+    if len(classes) > 2:
+        raise InputError(
+            f"--positive-class needs two classes, and there are {len(classes)}. "
+            "Leave it out, or keep two with --classes."
+        )
+    return roles.find("class", name, classes)

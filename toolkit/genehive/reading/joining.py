@@ -1,0 +1,112 @@
+"""Joins a sample sheet to a matrix, by ID and never by position."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from genehive.errors import InputError, listing
+from genehive.reading import names
+from genehive.reading.names import is_a
+
+Columns = dict[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Joined:
+    """A sheet's columns in the order of the samples, with "" for a sample that it lacks.
+
+    ``conflicts`` names, for a column, a sample that the sheet lists twice with different entries.
+    """
+
+    columns: Columns
+    conflicts: dict[str, str]
+
+
+def id_columns(sheet: Columns) -> list[str]:
+    """Return the columns of a sample sheet that could hold IDs, since few of their cells repeat."""
+    return [
+        name
+        for place, (name, cells) in enumerate(sheet.items())
+        if not place or _heads_ids(name) or len(set(cells)) > len(cells) / 2
+    ]
+
+
+def join_samples(samples: Sequence[str] | None, own: Columns, sheet: Columns) -> Joined:
+    """Look each sample up in a sheet: by its ID, or else by another ID that its file gives it."""
+    keys = [] if samples is None else [samples]
+    keys += [
+        cells
+        for name, cells in own.items()
+        if is_a(names.PATIENT, name) or (len(set(cells)) == len(cells) and not _numbered(cells))
+    ]
+    if not keys:
+        raise InputError(
+            "The data have no sample IDs, and labels are never matched by position. "
+            "Add a sample column to the data, or put the class column there."
+        )
+    for ours in keys:
+        headed = with_header(sheet, ours)
+        if match := _best_match(ours, headed):
+            return _gather(ours, headed, *match)
+    theirs = next((cells for name, cells in sheet.items() if _heads_ids(name)), None)
+    raise InputError(
+        f"The labels name none of the samples: the data have {listing(keys[0], 3)}, the labels "
+        f"{listing(theirs or next(iter(sheet.values())), 3)}. Use the same sample IDs in both."
+    )
+
+
+def _heads_ids(name: str) -> bool:
+    return is_a(names.SAMPLE_ID, name) or is_a(names.PATIENT, name)
+
+
+def _numbered(cells: Sequence[str]) -> bool:
+    return all(cell.isdigit() for cell in cells if cell)
+
+
+def with_header(table: Columns, ids: Sequence[str]) -> Columns:
+    """Put the first row back among the others if it holds an ID, and so was no header."""
+    known = set(ids) - {""}
+    if not any(name in known and not known.isdisjoint(cells) for name, cells in table.items()):
+        return table
+    return {
+        f"column {place + 1}": [names.unsuffixed(name), *cells]
+        for place, (name, cells) in enumerate(table.items())
+    }
+
+
+def _best_match(ours: Sequence[str], sheet: Columns) -> tuple[str, Callable[[str], str]] | None:
+    """Return the sheet's ID column, and the spelling under which it matches ours best."""
+    candidates = id_columns(sheet)
+    if _numbered(ours):
+        # Any column of numbers matches some numbered samples: ages do, and row numbers.
+        named = [name for name in candidates if _heads_ids(name)]
+        first = [name for name in sheet if not is_a(names.UNNAMED, name)][:1]
+        candidates = named or (first if first and _numbered(sheet[first[0]]) else candidates[:1])
+    best, most = None, 0
+    for spell in (str, names.loosely):
+        spelt = [spell(name) for name in ours if name]
+        if len(set(spelt)) < len(set(ours) - {""}) or most == len(spelt):
+            break
+        for name in sorted(candidates, key=lambda name: not is_a(names.SAMPLE_ID, name)):
+            theirs = set(map(spell, sheet[name]))
+            if (count := sum(each in theirs for each in spelt)) > most:
+                best, most = (name, spell), count
+    return best
+
+
+def _gather(ours: Sequence[str], sheet: Columns, key: str, spell: Callable[[str], str]) -> Joined:
+    rows_of = defaultdict(list)
+    for row, name in enumerate(sheet[key]):
+        if name:
+            rows_of[spell(name)].append(row)
+    rows = [rows_of.get(spell(name), []) for name in ours]
+    repeated = [(sample, found) for sample, found in zip(ours, rows, strict=True) if len(found) > 1]
+    return Joined(
+        {name: [cells[at[0]] if at else "" for at in rows] for name, cells in sheet.items()},
+        {
+            name: sample
+            for name, cells in sheet.items()
+            for sample, found in repeated
+            if len({names.folded(cells[row]) for row in found}) > 1
+        },
+    )

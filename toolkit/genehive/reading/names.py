@@ -1,0 +1,184 @@
+"""What the names in a table say about it, and how names are tidied and compared."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+MISSING = ("", "na", "n/a", "nan", "null", "#n/a", "<na>", "?", ".", "-", "--", "---")
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(" ".join(patterns).split()))
+
+
+# The headings below are matched whole, against `heading(name)`.
+_ID = "(ids?|names?|no|number|barcode|accession|identifier)"
+UNNAMED = _any_of(r"(unnamed\d+)? index rownames? row rowid no nr indexlevel0")
+SAMPLE_ID = _any_of(f"(samples?|specimen|array|library|cellline|geo|gsm){_ID}? id barcode")
+PATIENT = _any_of(f"(bcr)?(patient|subject|individual|donor|participant){_ID}? (case|animal)id")
+LABEL = _any_of("class(es|label|name|id|code)? labels? target y")
+LIKELY_LABEL = _any_of(
+    "diagnosis phenotype condition groups? (sample|cancer|tumou?r)?(sub)?type category status",
+    "disease(state|status)? outcome response cancer treatment",
+)
+COVARIATE = _any_of(
+    f"(batch|plate|lane|run|site|cent(er|re)|cohort|study|pair|case|mouse|animal){_ID}?",
+    "age(years|atdiagnosis)? sex gender race ethnicity bmi weight height stage grade tissue",
+    "rep(licate)? split fold year date time(point)? event rin purity lib(rary)?size depth",
+    "(os|pfs|rfs|dfs|dss|survival|followup)(time|days|months|years|status|event)? notes? comments?",
+)
+PROBE_ID = _any_of(
+    f"idref (probe(set)?|transcript|feature|ensembl(gene)?|reporter|clone|mirna|tracking){_ID}?",
+    "genes? gene(ids?|accession(number)?|stableid) ensgene targetid hybridizationref",
+)
+SYMBOL = _any_of("(gene|hugo|hgnc|mgi|official)?symbols? (external)?genenames? geneshortname")
+ENTREZ = _any_of("(entrez|ncbi)(gene)?(id)?")
+DESCRIPTION = _any_of("(gene)?(description|title)")
+GENE_DETAIL = _any_of(
+    "chr(om(osome)?)?(name)? seqnames (gene)?(start|end|stop)(position|bp)? strand band locus",
+    "(gene|transcript|effective|exon)?(length|width) (coding)?genesize gccontent gweight",
+    "(gene|transcript)(bio)?type biotype .*detection(p|pval|pvalue|call|score)? (abs)?call",
+)
+STATISTIC = _any_of(
+    "log2?(fc|foldchange) foldchange fc (adj|adjusted)?p(val(ue)?|adj) q(val(ue)?) fdr",
+    "basemean lfcse stat logcpm aveexpr lr",
+)
+SUMMARY = _any_of("(grand|row|column)?(totals?|sum) mean average median stdev variance")
+ANNOTATION = re.compile(
+    "|".join(
+        kind.pattern
+        for kind in (
+            *(UNNAMED, SAMPLE_ID, PATIENT, LABEL, LIKELY_LABEL, COVARIATE, PROBE_ID, SYMBOL),
+            *(ENTREZ, DESCRIPTION, GENE_DETAIL, STATISTIC, SUMMARY),
+        )
+    )
+)
+
+# These are searched for in the names as they stand.
+COUNTER_SUMMARY = _any_of(
+    "^__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)$",
+    "^N_(unmapped|multimapping|noFeature|ambiguous)$",
+)
+GENE_LIKE = _any_of(
+    r"^ENS[A-Z]*[GT]\d{6} _[as]t$ ^ILMN_\d ^A_\d\d_P\d ^MIMAT\d ^[a-z]{3}-(mi[rR]|let)- ^cg\d{8}",
+    r"^[NX][MR]_\d ^FBgn\d ^WBGene\d ^AT\dG\d{5} ^(?i:gene|probe)[-_.\s]?\w",
+)
+SAMPLE_LIKE = _any_of(
+    r"^GSM\d ^(TCGA|GTEX|TARGET)[-.] ^[SED]R[RXS]\d{5} (?i:\.(bam|cel)(\.gz)?$)",
+    r"^(?i:sample|patient|subject)[-_.\s]?\d",
+)
+COMMON_GENES = frozenset(
+    [
+        "A1BG",
+        "A2M",
+        "ACTB",
+        "B2M",
+        "BRCA1",
+        "CD4",
+        "CD8A",
+        "EGFR",
+        "ERBB2",
+        "ESR1",
+        "GAPDH",
+        "KRAS",
+        "MKI67",
+        "MYC",
+        "PTEN",
+        "TP53",
+        "VIM",
+    ]
+)
+
+_EDGE = 30
+"""Annotations lie near a table's edges. Further in, "y" and "rin" are genes of the fruit fly."""
+
+_CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\ufeff]")
+_PUNCTUATION = str.maketrans("\u2010\u2011\u2013\u2014\u2212\u2018\u2019", "-----''")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_ALIGNMENT_FILE = re.compile(
+    r"(?i)^.*[/\\](?=.*\.(bam|sam|cel))"
+    r"|([._]?Aligned(\.sortedByCoord)?\.out|[._]sorted)?\.(bam|sam|cel)(\.gz)?$"
+)
+
+
+def as_text(value: Any) -> str:
+    """Spell a cell as a person would: 7.0 is 7."""
+    if isinstance(value, float):
+        return "" if value != value else repr(float(value)).removesuffix(".0")
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return "" if value is None else str(value)
+
+
+def tidy(name: str) -> str:
+    """Drop control characters and stray spaces, and compose accents."""
+    if name.isascii() and name.isprintable() and " " not in name:
+        return name
+    return " ".join(_CONTROL.sub("", unicodedata.normalize("NFC", name)).split())
+
+
+def folded(name: str) -> str:
+    """Return what spellings of one label share, whatever their case, spaces or typography."""
+    plain = unicodedata.normalize("NFKC", tidy(name)).translate(_PUNCTUATION).casefold()
+    return plain.removesuffix(".0").removesuffix(".")
+
+
+def heading(name: str) -> str:
+    """Return a column's name in lower case, with letters and digits only."""
+    return _NOT_ALPHANUMERIC.sub("", name).casefold()
+
+
+def is_a(kind: re.Pattern[str], name: str) -> bool:
+    """Say whether a column's name is a heading of this kind."""
+    return kind.fullmatch(heading(name)) is not None
+
+
+def annotation_places(names: Sequence[str], also: Iterable[str] = ()) -> list[int]:
+    """Return the places of the names that head annotations, and of those in ``also``."""
+    asked = {tidy(name).casefold() for name in also}
+
+    def heads_annotation(place: int, name: str) -> bool:
+        if len(name) <= 3 and _EDGE <= place < len(names) - _EDGE:
+            return name.casefold() in ("age", "sex", "bmi")
+        # No heading ends in two digits, and most gene names do; that saves the matching.
+        return not name[-2:].isdigit() and is_a(ANNOTATION, name)
+
+    return [
+        place
+        for place, name in enumerate(names)
+        if name.casefold() in asked or (name and heads_annotation(place, name))
+    ]
+
+
+def without_file_parts(sample: str) -> str:
+    """Reduce the path of a BAM or CEL file to the sample's name."""
+    return _ALIGNMENT_FILE.sub("", sample)
+
+
+def loosely(sample: str) -> str:
+    """Return what is left of a sample ID after R, a spreadsheet or an aligner has had it."""
+    dotted = _NOT_ALPHANUMERIC.sub(".", folded(without_file_parts(sample)))
+    return re.sub(r"^x?0*(?=\d)", "", dotted)
+
+
+def made_unique(names: Sequence[str]) -> list[str]:
+    """Keep repeated names apart: the second A becomes A__2."""
+    taken = set(names)
+    if len(taken) == len(names):
+        return list(names)
+    seen: Counter[str] = Counter()
+    unique = []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name}__{seen[name]}" in taken:
+            seen[name] += 1
+        unique.append(name if seen[name] == 1 else f"{name}__{seen[name]}")
+    return unique
+
+
+def unsuffixed(name: str) -> str:
+    """Undo ``made_unique``."""
+    stem, mark, count = name.rpartition("__")
+    return stem if stem and mark and count.isdigit() else name

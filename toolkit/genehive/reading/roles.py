@@ -1,0 +1,98 @@
+"""Chooses, among the samples' annotations, their classes, groups and batches."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+import pandas as pd
+
+from genehive.errors import InputError, listing, unknown_name
+from genehive.reading import names
+from genehive.reading.joining import Columns
+from genehive.reading.names import folded, is_a
+
+_NO_ENTRY = {*names.MISSING, "[not available]", "[not applicable]", "[unknown]"}
+
+
+def find(what: str, name: object, known: Collection[str]) -> str:
+    """Return the known name that the user means, whatever case they typed."""
+    text = names.as_text(name)
+    if text in known:
+        return text
+    for each in known:
+        if folded(each) == folded(text):
+            return each
+    raise unknown_name(what, text, filter(None, known))
+
+
+def label_candidates(columns: Columns) -> list[str]:
+    """Return the columns that divide the samples into a few classes."""
+
+    def divides(cells: Sequence[str]) -> bool:
+        entries = [key for key in map(folded, cells) if key not in _NO_ENTRY]
+        return 2 <= len(set(entries)) <= max(2, min(50, 2 * len(entries) // 3))
+
+    ids = (names.UNNAMED, names.SAMPLE_ID, names.PATIENT)
+    return [
+        name
+        for name, cells in columns.items()
+        if not any(is_a(kind, name) for kind in ids) and divides(cells)
+    ]
+
+
+def default_label(columns: Columns) -> str | None:
+    """Return the column that is plainly the class, if one is."""
+    named = [name for name in columns if is_a(names.LABEL, name)]
+    if len(named) > 1:
+        named = [name for name in named if names.heading(name) == "class"]
+    if len(named) == 1:
+        return named[0]
+    candidates = [name for name in label_candidates(columns) if not is_a(names.COVARIATE, name)]
+    likely = [name for name in candidates if is_a(names.LIKELY_LABEL, name)] or candidates
+    return likely[0] if len(likely) == 1 else None
+
+
+def default_group(columns: Columns) -> str | None:
+    """Return a column of patients in which some patient has several samples."""
+    for name, cells in columns.items():
+        if is_a(names.PATIENT, name):
+            entries = [key for key in map(folded, cells) if key not in _NO_ENTRY]
+            if 1 < len(set(entries)) < len(entries):
+                return name
+    return None
+
+
+def unified(cells: Sequence[str], notes: list[str]) -> list[str | None]:
+    """Give each entry its commonest spelling, and None to the cells that have no entry."""
+    spellings = defaultdict(list)
+    for cell, _ in sorted(Counter(cells).items(), key=lambda pair: (-pair[1], len(pair[0]))):
+        if folded(cell) not in _NO_ENTRY:
+            spellings[folded(cell)].append(cell)
+    # Where case is all that differs, as in the genotypes AA, Aa and aa, it is meant.
+    written = [each for forms in spellings.values() for each in forms]
+    if len(spellings) == 1 and all(cells.count(each) > 1 for each in written):
+        spellings = defaultdict(list, {each: [each] for each in written})
+    usual = {each: forms[0] for forms in spellings.values() for each in forms}
+    usual = {each: re.sub(r"^(-?\d+)\.0$", r"\1", form) for each, form in usual.items()}
+    respelt = [f"{each} as {forms[0]}" for forms in spellings.values() for each in forms[1:]]
+    if respelt:
+        notes.append(f"Read {listing(respelt)}.")
+    return [usual.get(cell) for cell in cells]
+
+
+def chosen_classes(classes: str | Iterable[object], y: pd.Series | None) -> list[str]:
+    """Resolve ``--classes``."""
+    if y is None:
+        raise InputError("--classes needs labels. Give them with --label-column or --labels.")
+    known = sorted(set(y.dropna()))
+    asked = classes.split(",") if isinstance(classes, str) else map(names.as_text, classes)
+    parts = [part for part in asked if part.strip()]
+    # A class may have a comma in its name, so the longest run of parts that names one wins.
+    by_parts = {tuple(map(folded, name.split(","))): name for name in known if "," in name}
+    chosen = []
+    while parts:
+        runs = [run for run in by_parts if tuple(map(folded, parts[: len(run)])) == run]
+        run = max(runs, key=len, default=None)
+        chosen.append(by_parts[run] if run else find("class", parts[0].strip(), known))
+        del parts[: len(run) if run else 1]
+    return chosen or known

@@ -1,0 +1,121 @@
+"""What a reader returns: a ``Matrix`` if it knows the layout, else a ``Grid`` or a data frame."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from genehive.contracts import Floats, Ints
+from genehive.errors import InputError
+from genehive.reading.cells import to_numbers
+from genehive.reading.names import as_text, made_unique, tidy
+from genehive.reading.source import check_size
+
+_BLANK_IN_PANDAS = re.compile(r"Unnamed: \d+")
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Expression values whose layout is known. All but ``values`` is optional.
+
+    Parameters
+    ----------
+    values
+        Samples by genes, with NaN for a missing value.
+    samples, genes
+        Their names. Without them they are numbered: s1, s2 and g1, g2.
+    annotations
+        Facts about the samples, each with one entry for each sample.
+    label_column
+        The annotation that the format marks as the class.
+    symbols
+        A symbol for each gene, or "".
+    notes
+        What the user should know about how the file was read, in sentences.
+    """
+
+    values: Any
+    samples: Sequence[Any] | None = None
+    genes: Sequence[Any] | None = None
+    annotations: dict[str, Sequence[Any]] = field(default_factory=dict)
+    label_column: str | None = None
+    symbols: Sequence[Any] | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table under its header, with nothing decided about what its rows and columns are.
+
+    Parameters
+    ----------
+    numbers
+        Every cell's number, or NaN.
+    word_rows, word_columns, words
+        The cells that are neither numbers nor missing.
+    verbatim
+        Some columns exactly as written, so that the ID 007 does not become 7.
+    """
+
+    header: list[str]
+    numbers: Floats
+    word_rows: Ints
+    word_columns: Ints
+    words: Sequence[str]
+    verbatim: dict[int, list[str]]
+    notes: tuple[str, ...] = ()
+
+    def column(self, place: int) -> list[str]:
+        """Return a column as text."""
+        if place in self.verbatim:
+            return list(map(tidy, self.verbatim[place]))
+        return self._as_text(self.numbers[:, place], self.word_columns == place, self.word_rows)
+
+    def row(self, place: int) -> list[str]:
+        """Return a row as text."""
+        return self._as_text(self.numbers[place], self.word_rows == place, self.word_columns)
+
+    def text_columns(self) -> dict[str, Sequence[str]]:
+        """Return every column as text, by name."""
+        return {name: self.column(place) for place, name in enumerate(made_unique(self.header))}
+
+    def _as_text(self, numbers: Floats, chosen: Any, places: Ints) -> list[str]:
+        cells = list(map(as_text, numbers.tolist()))
+        for word in np.flatnonzero(chosen):
+            cells[places[word]] = tidy(self.words[word])
+        return cells
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame) -> Self:
+        """Take a data frame. Its index becomes the first column, unless it only counts rows."""
+        check_size(frame.size)
+        if frame.columns.nlevels > 1:
+            raise InputError("The frame's columns have several levels. Keep one, with droplevel.")
+        counts_rows = frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
+        levels = [] if counts_rows else frame.index.names
+        header = [tidy(as_text(name)) for name in (*levels, *frame.columns.tolist())]
+        header = ["" if _BLANK_IN_PANDAS.fullmatch(name) else name for name in header]
+        is_real = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], bool)
+        numbers = np.empty((len(header), len(frame))).T
+        real = frame if is_real.all() else frame.loc[:, is_real]
+        numbers[:, len(levels) + np.flatnonzero(is_real)] = real.to_numpy(float, na_value=np.nan)
+
+        others = [frame.index.get_level_values(level) for level in range(len(levels))]
+        others += [frame.iloc[:, place] for place in np.flatnonzero(~is_real)]
+        places = np.array([*range(len(levels)), *(len(levels) + np.flatnonzero(~is_real))], int)
+        verbatim = dict(zip(places.tolist(), map(texts_of, others), strict=True))
+        cells = pa.array([cell for each in verbatim.values() for cell in each], pa.large_string())
+        parsed, at, words = to_numbers(cells, None)
+        numbers[:, places] = parsed.reshape(len(places), len(frame)).T
+        columns, rows = np.divmod(at, len(frame))
+        return cls(header, numbers, rows, places[columns], words, verbatim)
+
+
+def texts_of(values: Any) -> list[str]:
+    """Return a sequence of anything as tidy text, with "" for what is missing."""
+    cells = pd.Series(values, dtype=object)
+    return [tidy(as_text(cell)) for cell in cells.where(cells.notna(), "").tolist()]
