@@ -22,7 +22,7 @@ _LARGEST_LOG = 50
 _FEWEST_GENES_FOR_DEPTH = 20
 _MOST_REFERENCE_GENES = 3
 # These run before imputing, since a fill-in value only suits a sample once it is on scale.
-_PASS_GAPS = ("log-cpm", "quantile", "log")
+_PASS_GAPS = ("log-cpm", "quantile", "log", "asinh")
 
 
 def describe_scale(X: ArrayLike) -> str:

@@ -41,8 +41,9 @@ class LogCpm(Transform):
                 f"log-cpm is for counts, but the data go down to {least:g}. "
                 "Leave it out, or use log or quantile."
             )
-        known = ~np.isnan(X)
-        means = X.sum(axis=0, where=known) / known.sum(axis=0).clip(1)
+        means = X.mean(axis=0)
+        gappy = X[:, np.isnan(means)]
+        means[np.isnan(means)] = np.nansum(gappy, axis=0) / np.isfinite(gappy).sum(axis=0).clip(1)
         measured = _named(reference, training) if reference else np.ones(len(means), bool)
         shares, keys = means / (means.sum() or 1.0), np.arange(len(means))
         common_depth = None
