@@ -17,6 +17,7 @@ _PUBLIC = {
     "hookimpl": "hooks",
     "load": "models",
     "read": "reading",
+    "run_study": "study.file",
     "select": "selection",
     "subset_scorer": "scoring",
     "tune": "tuning",

@@ -28,7 +28,7 @@ class Budget:
         self.candidates = 0
         self.cut_short: str | None = None
         self._started = self._reported = time.perf_counter()
-        self._deadline = self._started + (time_limit or math.inf)
+        self._deadline = math.inf
         self._progress = progress
 
     @property
@@ -38,13 +38,15 @@ class Budget:
     def take(self, wanted: int) -> int:
         """Return how many of ``wanted`` more candidates may be scored, and count them.
 
-        The first request is never refused for time, so that every search has a result.
+        The time limit runs from the end of the first request, which may have to compile.
         """
         now = time.perf_counter()
         if self._progress and now - self._reported > _PROGRESS_SECONDS:
             self._reported = now
             self._progress(self.candidates)
-        if now > self._deadline and self.candidates:
+        if self.time_limit and self.candidates and self._deadline == math.inf:
+            self._deadline = now + self.time_limit
+        if now > self._deadline:
             self.cut_short = "time_limit"
             return 0
         if self.max_evaluations is not None and self.candidates + wanted > self.max_evaluations:

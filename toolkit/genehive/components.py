@@ -169,10 +169,21 @@ class ClassifierSpec(CodeSpec):
 
 @dataclass(frozen=True, kw_only=True)
 class ViewSpec(CodeSpec):
-    """A genes-by-genes distance, for multi-view searches."""
+    """``target(training)`` returns the distances between the genes, for multi-view searches.
+
+    The answer is a symmetric genes-by-genes array of values in [0, 1], with NaN on the diagonal
+    for a gene that the view does not know. ``training.resources["knowledge"]`` is the folder
+    given as ``--knowledge``, or None.
+
+    Parameters
+    ----------
+    builder
+        What ``genehive knowledge`` calls to prepare that folder.
+    """
 
     kind = "view"
     needs_labels: bool = False
+    builder: Target | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -87,7 +87,7 @@ class Training:
 
 
 class Transform(ABC):
-    """A fitted preprocessor: a frozen dataclass of arrays and plain values.
+    """A fitted preprocessor: a frozen dataclass of arrays and plain values, which models store.
 
     It acts on each sample alone, and keeps the columns as they are. ``per_gene`` says that a
     column of its output depends on that column of its input only.
@@ -103,6 +103,10 @@ class Transform(ABC):
     @abstractmethod
     def transform(self, X: Floats) -> Floats:
         """Return the transformed samples, leaving ``X`` as it is."""
+
+    def describe(self) -> str:
+        """Say what was done, in a sentence for the user, or nothing."""
+        return ""
 
 
 class Cutoff(NamedTuple):
@@ -233,8 +237,11 @@ class Selection:
         Panels of other sizes. Validation turns them into a curve of accuracy against size.
     details
         Anything else worth keeping, as JSON values. Name genes by ``training.genes``.
+    classifier_options
+        Options that the search has learned for the classifier, such as a calibration.
     """
 
     genes: Sequence[int]
     path: Sequence[Sequence[int]] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
+    classifier_options: Mapping[str, Any] = field(default_factory=dict)

@@ -5,7 +5,6 @@ sample, reads no file and tracks nothing.
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
@@ -13,33 +12,17 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from genehive.budget import Budget, BudgetSpent, Progress
+from genehive.budget import Progress
 from genehive.classifying import class_scores, fit_classifier
-from genehive.contracts import Floats, Ints, Selection, Task, Training, Transform
+from genehive.contracts import Floats, Ints, Training, Transform
 from genehive.errors import InputError, unknown_name
 from genehive.method import Method
-from genehive.objective import Objective
 from genehive.prefiltering import run_prefilters
-from genehive.scale import preprocessing_plan
+from genehive.scale import preprocessing_plan, reference_genes
+from genehive.searching import SearchRecord, run_search
 from genehive.stage import Stage
 
 Seed = int | np.random.SeedSequence
-
-
-@dataclass(frozen=True)
-class SearchRecord:
-    """How a search went. Its score and accuracy were maximised, so they are optimistic.
-
-    ``trace`` has the candidates so far, the score and the size at each improvement. ``front``
-    has the columns and the objectives of each panel that no other dominates.
-    """
-
-    score: float
-    accuracy: float | None
-    candidates: int
-    seconds: float
-    trace: list[tuple[int, float, int]]
-    front: list[tuple[Ints, dict[str, float]]]
 
 
 @dataclass(frozen=True)
@@ -107,19 +90,29 @@ def fit(
         y=None if labels is None else np.unique(labels, return_inverse=True)[1],
         max_genes=method.max_genes,
     )
-    seeds = [child_seed(seed, stage) for stage in range(5)]
-    streams = [np.random.default_rng(each) for each in seeds]
+    streams = [np.random.default_rng(child_seed(seed, stage)) for stage in range(5)]
     with one_thread():
         steps, training = _preprocess(method, replace(training, rng=streams[0]))
-        forced = gene_columns(method.include, training)
+        references = reference_genes(method, tuple(stage for stage, _ in steps))
+        forced = gene_columns(list(dict.fromkeys((*method.include, *references))), training)
         candidates = _prefilter(method, replace(training, rng=streams[1]), forced)
-        found = _search(method, training, candidates, forced, streams[2:4], progress)
-        found = replace(found, steps=steps)
-        if labels is None:
-            return replace(found, panel=found.panel[: method.max_genes])
-        state = int(seeds[4].generate_state(1)[0])
-        panel, classifier = _classify(method, training.X, labels, found.panel, len(forced), state)
-    return replace(found, panel=panel, classifier=classifier)
+        outcome = run_search(method, training, candidates, forced, streams[2:4], progress)
+        panel, classifier = outcome.panel[: method.max_genes], None
+        if labels is not None:
+            stage = method.classifier.with_options(outcome.classifier_options)
+            panel, classifier = _classify(
+                stage, replace(training, y=labels, rng=streams[4]), outcome.panel, len(forced)
+            )
+    return Fit(
+        steps,
+        candidates,
+        panel,
+        classifier,
+        outcome.record,
+        outcome.cut_short,
+        outcome.path,
+        outcome.details,
+    )
 
 
 def check_fit(method: Method, training: Training) -> None:
@@ -163,73 +156,9 @@ def _prefilter(method: Method, training: Training, forced: Ints) -> Ints:
     return free[run_prefilters(method.prefilter, allowed)]
 
 
-def _search(
-    method: Method,
-    training: Training,
-    candidates: Ints,
-    forced: Ints,
-    streams: Sequence[np.random.Generator],
-    progress: Progress | None,
-) -> Fit:
-    cap = len(candidates)
-    if method.max_genes is not None:
-        cap = min(cap, method.max_genes - len(forced))
-    if cap == 0:
-        return Fit((), candidates, forced, None)
-
-    def whole(genes: Sequence[int]) -> Ints:
-        return np.concatenate([forced, candidates[list(genes)]])
-
-    objective = None
-    budget = Budget(method.max_evaluations, method.time_limit, progress)
-    if method.fitness:
-        scored = training.take_genes(np.concatenate([candidates, forced]))
-        fitness = method.fitness.build(replace(scored, rng=streams[0]), method.classifier)
-        budget = Budget(method.max_evaluations, method.time_limit, progress)
-        objective = Objective(
-            fitness, len(candidates), cap=cap, n_forced=len(forced), budget=budget
-        )
-    offered = replace(training.take_genes(candidates), rng=streams[1])
-    task = Task(offered, cap, training.X[:, forced], method.classifier, budget, objective)
-    selection = None
-    with suppress(BudgetSpent):
-        selection = method.search.build(task)
-    record = None
-    if objective:
-        selection, record = _conclude(objective, selection, whole)
-    if selection is None or not len(selection.genes) + len(forced):
-        raise ValueError(f"The search {method.search.name} selected no genes.")
-    path = [whole(genes) for genes in selection.path]
-    panel = whole(selection.genes)
-    return Fit((), candidates, panel, None, record, budget.cut_short, path, selection.details)
-
-
-def _conclude(
-    objective: Objective, selection: Selection | None, whole: Any
-) -> tuple[Selection, SearchRecord]:
-    """Settle on a panel, if the search left that to us, and put its score on record."""
-    fitness, seconds = objective.fitness, objective.budget.seconds
-    # A limit can end a search before it has scored anything; the best-ranked gene then stands in.
-    genes, front = objective.best if objective.best is not None else (0,), []
-    if objective.n_objectives > 1 and objective.best is not None:
-        subsets, values = objective.front()
-        genes = subsets[fitness.choose(values)]
-        front = [
-            (whole(subset), dict(zip(fitness.objectives, row, strict=True)))
-            for subset, row in zip(subsets, values.tolist(), strict=True)
-        ]
-    selection = selection or Selection(genes)
-    subset = (*sorted(map(int, selection.genes)), *objective.forced)
-    score = float(np.ravel(fitness.score([subset]))[0])
-    candidates = objective.budget.candidates
-    accuracy = fitness.accuracy(subset)
-    return selection, SearchRecord(score, accuracy, candidates, seconds, objective.trace, front)
-
-
-def _classify(
-    method: Method, X: Floats, y: Ints, panel: Ints, n_forced: int, seed: int
-) -> tuple[Ints, Any]:
-    stage, cap = method.classifier, method.max_genes
+def _classify(stage: Stage, training: Training, panel: Ints, n_forced: int) -> tuple[Ints, Any]:
+    X, y, cap = training.X, training.labels, training.max_genes
+    seed = int(training.rng.integers(2**32))
     if stage.spec.selects_genes and len(np.unique(y)) > 1:
         classifier = fit_classifier(stage, X[:, panel], y, seed)
         read = np.array(list(dict.fromkeys([*range(n_forced), *classifier.columns_])), np.int64)

@@ -16,7 +16,7 @@ from genehive.options import Option, resolve_options, split_names
 from genehive.registry import registry
 from genehive.stage import Stage
 
-DEFAULT_METHOD = "mabc"
+DEFAULT_METHOD = "hive"
 CHAINED = ("preprocess", "prefilter")
 STAGES = (*CHAINED, "search", "fitness", "classifier")
 LIMITS = (
@@ -26,6 +26,7 @@ LIMITS = (
     Option("max_evaluations", int, None, "The most candidates in one fit", low=1),
     Option("time_limit", float, None, "The most seconds for one fit's search", above=0),
     Option("panel_only", bool, False, "Use no gene outside the panel, even to normalise"),
+    Option("tuned_on", tuple, (), "Fingerprints of the samples that tuned the method"),
 )
 
 Names = str | Sequence[str] | None
@@ -47,6 +48,7 @@ class Method:
     max_evaluations: int | None = None
     time_limit: float | None = None
     panel_only: bool = False
+    tuned_on: tuple[str, ...] = ()
 
     def stages(self, kind: str | None = None) -> tuple[Stage, ...]:
         """Return the stages in the order that they run, or those of one kind."""

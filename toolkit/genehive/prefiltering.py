@@ -38,6 +38,13 @@ def best_first(scores: Floats) -> Ints:
     return np.argsort(-scores, kind="stable")
 
 
+def top_genes(scores: Floats, count: int) -> Ints:
+    """Return ``best_first(scores)[:count]`` without sorting the rest."""
+    cut = max(len(scores) - count, 0)
+    leaders = np.flatnonzero(scores >= np.partition(scores, cut)[cut])
+    return leaders[best_first(scores[leaders])[:count]]
+
+
 def _cut(stage: Stage, scores: Floats, training: Training) -> Ints:
     """Apply every one of count, threshold and alpha that is set, or else the share."""
     options = stage.options
@@ -51,4 +58,4 @@ def _cut(stage: Stage, scores: Floats, training: Training) -> Ints:
         counts.append(int((p_values <= options["alpha"]).sum()))
     by_share = max(round(options["share"] * len(scores)), _FEWEST_BY_SHARE, training.max_genes or 0)
     # One gene always passes, so that a fold without signal still gives a panel.
-    return best_first(scores)[: max(1, min(counts, default=by_share))]
+    return top_genes(scores, max(1, min(counts, default=by_share)))

@@ -9,12 +9,12 @@ from typing import Any
 from genehive.contracts import Training
 from genehive.dataset import Dataset
 from genehive.errors import InputError
-from genehive.fitting import check_fit, child_seed, fit
+from genehive.fitting import Fit, check_fit, child_seed, fit
 from genehive.inspection import prepare
 from genehive.method import Method, Names, compose
 from genehive.models import Model
 from genehive.options import Option, resolve_options
-from genehive.parallel import run_units
+from genehive.parallel import Workers
 from genehive.reading import as_dataset
 from genehive.report import write_report
 from genehive.resources import load_resources
@@ -22,10 +22,11 @@ from genehive.results.folder import NewFolder
 from genehive.results.record import build_record
 from genehive.results.result import Result
 from genehive.results.tables import panel_table, predictions_table
+from genehive.scale import preprocessing_plan
 from genehive.scoring import with_class_codes
 from genehive.tracking import Tracker
 from genehive.validation.plan import Plan
-from genehive.validation.procedure import Validation, run_validation
+from genehive.validation.procedure import Validation, outer_folds, run_validation
 
 PathLike = str | os.PathLike[str]
 Status = Callable[[str], None]
@@ -116,57 +117,45 @@ def select(
     plan = Plan(folds, repeats, test_size)
     given = {"seed": random_state, "jobs": jobs, "permutations": permutations}
     seed, jobs, permutations = resolve_options(RUN_OPTIONS, given, "select").values()
-    if jobs == 0:
-        raise InputError("jobs must be at least 1, or -1 for one on each core; got 0.")
-    show = status or (lambda _: None)
+    workers, show = Workers(jobs, scheduler), status or (lambda _: None)
     show("Reading the data")
     dataset, inspection = prepare(as_dataset(data, **read_options))
-    validate = validate and dataset.y is not None
-    if permutations and not validate:
-        raise InputError("A permutation test needs labels and validation. Drop --permutations.")
     coded, training = ready_to_fit(composed, dataset, knowledge)
+    outer = outer_folds(coded, training, plan, seed) if validate and dataset.y is not None else []
+    if permutations and not outer:
+        raise InputError("A permutation test needs labels and validation. Drop --permutations.")
     destination = NewFolder(out, f"{dataset.name}-{composed.name}")
 
     def run(doing: str, units: Sequence[Callable[[], Any]]) -> list[Any]:
         outcomes: list[Any] = []
         show(f"{doing}: 0 of {len(units)}")
-        for outcome in run_units(units, jobs, **({"scheduler": scheduler} if scheduler else {})):
+        for outcome in workers.run(units):
             outcomes.append(outcome)
             show(f"{doing}: {len(outcomes)} of {len(units)}")
         return outcomes
 
-    with Tracker(tracking_uri) if track else nullcontext() as tracker:
+    def searching(candidates: int) -> None:
+        show(f"Selecting genes: {candidates:,} candidates")
+
+    with workers, Tracker(tracking_uri) if track else nullcontext() as tracker:
         show("Selecting genes")
-        fitted = fit(
-            coded,
-            training,
-            child_seed(seed, 0),
-            lambda n: show(f"Selecting genes: {n:,} candidates"),
-        )
+        fitted = fit(coded, training, child_seed(seed, 0), searching)
         validation = Validation([], {})
-        if validate:
-            validation = run_validation(coded, dataset, training, plan, permutations, seed, run)
+        if outer:
+            validation = run_validation(
+                coded, dataset, training, plan, outer, permutations, seed, run
+            )
         show("Writing the report")
         record = build_record(
             composed, seed, dataset, inspection.to_dict(), fitted, validation.figures
         )
-        genes = panel_table(dataset, fitted.panel, validation.folds)
-        predictions = predictions_table(dataset, validation.folds)
-        model = None if fitted.classifier is None else Model.from_fit(fitted, composed, dataset)
-        record["required_genes"] = model and len(model.required_genes)
-        result = Result(record, genes, predictions, destination.path)
-        with destination.filling() as folder:
-            result.write(folder)
-            if model:
-                model.save(folder / "model")
-            write_report(result, dataset, folder)
-        result = replace(result, folder=destination.path)
+        result = _save(record, composed, dataset, fitted, validation, destination)
         if tracker is None:
             return result
         show("Logging to MLflow")
         run_id = tracker.log_run(result.folder)
         where = f"{run_id} in {tracker.uri}" if run_id else f"none. {tracker.problem}"
-        return replace(result, record=record | {"mlflow_run_id": run_id}, tracking=where)
+        return replace(result, record={**result.record, "mlflow_run_id": run_id}, tracking=where)
 
 
 def ready_to_fit(
@@ -175,6 +164,30 @@ def ready_to_fit(
     """Return the method and the data as ``fit`` takes them, or refuse the pair."""
     training = dataset.training()
     check_fit(method, training)
+    preprocessing_plan(method, training)
     resources = load_resources(method, dataset.X.columns.tolist(), knowledge)
     classifier = with_class_codes(method.classifier, dataset.classes)
     return replace(method, classifier=classifier), replace(training, resources=resources)
+
+
+def _save(
+    record: dict[str, Any],
+    method: Method,
+    dataset: Dataset,
+    fitted: Fit,
+    validation: Validation,
+    destination: NewFolder,
+) -> Result:
+    model = None if fitted.classifier is None else Model.from_fit(fitted, method, dataset)
+    result = Result(
+        record | {"required_genes": model and len(model.required_genes)},
+        panel_table(dataset, fitted.panel, validation.folds),
+        predictions_table(dataset, validation.folds),
+        destination.path,
+    )
+    with destination.filling() as folder:
+        result.write(folder)
+        if model:
+            model.save(folder / "model")
+        write_report(result, dataset, folder)
+    return replace(result, folder=destination.path)

@@ -1,4 +1,4 @@
-"""The ``genehive`` command. Each subcommand's module keeps its heavy imports inside the function."""
+"""The ``genehive`` command. Subcommands keep their heavy imports inside their functions."""
 
 import signal
 import sys
@@ -21,6 +21,7 @@ COMMANDS = (
     "knowledge",
     "plugins",
     "ui",
+    "log",
 )
 
 

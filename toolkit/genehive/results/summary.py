@@ -31,6 +31,8 @@ def verdict(record: Mapping[str, Any]) -> list[str]:
         f"On new samples like these, expect a balanced accuracy of about {estimate:.0%} "
         f"({low:.0%} to {high:.0%}); chance is {chance:.0%}."
     ]
+    if record["method"]["tuned_on"] and held_out["samples"] < record["data"]["samples"]:
+        sentences.append(f"Only the {held_out['samples']} samples that no tuning saw were tested.")
     gains = record["gain_over_controls"]
     if beaten := [text for name, text in CONTROLS.items() if gains[name][0] > 0]:
         sentences.append(f"The selection does better than {' and '.join(beaten)}.")

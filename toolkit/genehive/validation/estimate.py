@@ -48,6 +48,7 @@ def summarise(
         "held_out": {
             "balanced_accuracy": estimate,
             "interval": list(accuracy_interval(estimate, y[tested], units)),
+            "samples": len(tested),
             "chance": 1 / len(np.unique(y[tested])),
             **_call_measures(results, y, classes),
             **_score_measures(results, y),

@@ -7,16 +7,10 @@ sample sizes here count independent units. ``studies/interval_coverage.py`` meas
 import numpy as np
 
 from genehive.contracts import Floats, Ints
-from genehive.validation.metrics import Z_95
+from genehive.validation.metrics import Z_95, sample_weights
 
 # Folds share most of their training samples, and the final model is none of theirs.
 EVIDENCE_PER_SAMPLE = 1.0
-
-
-def sample_weights(truth: Ints) -> Floats:
-    """Each sample's weight in a balanced accuracy."""
-    sizes = np.bincount(truth)
-    return 1 / (sizes[truth] * np.count_nonzero(sizes))
 
 
 def effective_samples(truth: Ints, units: Ints) -> float:

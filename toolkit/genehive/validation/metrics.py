@@ -18,6 +18,12 @@ def confusion_matrix(truth: Ints, calls: Ints, n_classes: int) -> Ints:
     return counts.reshape(n_classes, n_classes)
 
 
+def sample_weights(truth: Ints) -> Floats:
+    """Weights that sum to 1, and give each class that is present the same share."""
+    sizes = np.bincount(truth)
+    return 1 / (sizes[truth] * np.count_nonzero(sizes))
+
+
 def balanced_mean(truth: Ints, values: Any) -> float:
     """Average within each class that is present, then over those classes."""
     sizes = np.bincount(truth)
@@ -62,21 +68,22 @@ def auc(truth: Ints, scores: Floats) -> float | None:
 
 
 def brier(truth: Ints, probabilities: Floats) -> float:
-    """Mean squared error of the probabilities, halved for two classes as is customary."""
+    """Class-balanced mean squared error of the probabilities, halved for two classes."""
     n_classes = probabilities.shape[1]
     errors = ((probabilities - np.eye(n_classes)[truth]) ** 2).sum(axis=1)
-    return float(errors.mean() / (2 if n_classes == 2 else 1))
+    return balanced_mean(truth, errors) / (2 if n_classes == 2 else 1)
 
 
 def reliability(truth: Ints, probabilities: Floats) -> list[dict[str, float]]:
-    """Bin every class's probabilities, and say how often that class was the true one."""
+    """Bin every class's probabilities, and say how often it was the true one, classes balanced."""
+    weights = np.repeat(sample_weights(truth), probabilities.shape[1])
     stated = probabilities.ravel()
     happened = np.eye(probabilities.shape[1])[truth].ravel()
     bins = np.minimum((stated * _RELIABILITY_BINS).astype(int), _RELIABILITY_BINS - 1)
     return [
         {
-            "probability": float(stated[bins == each].mean()),
-            "observed": float(happened[bins == each].mean()),
+            "probability": float(np.average(stated, weights=weights * (bins == each))),
+            "observed": float(np.average(happened, weights=weights * (bins == each))),
             "count": int((bins == each).sum()),
         }
         for each in np.unique(bins)

@@ -40,6 +40,8 @@ class FoldResult:
     seconds: float
     controls: dict[str, Ints] = field(default_factory=dict)
     by_size: dict[int, Ints] = field(default_factory=dict)
+    candidates: int | None = None
+    trace: list[tuple[int, float, int]] = field(default_factory=list)
 
 
 def run_fold(
@@ -63,7 +65,9 @@ def run_fold(
             fitted.search.accuracy if fitted.search else None,
             fitted.cut_short,
             seconds,
-            *(_other_panels(method, fitted, inside, held_out, fold) if controls else ()),
+            *(_other_panels(method, fitted, inside, held_out, fold) if controls else ({}, {})),
+            candidates=fitted.search.candidates if fitted.search else None,
+            trace=fitted.search.trace if fitted.search else [],
         )
 
 

@@ -11,9 +11,10 @@ from genehive.contracts import Training
 from genehive.dataset import Dataset, codes
 from genehive.fitting import Seed, child_seed
 from genehive.method import Method
+from genehive.tuned_samples import on_unseen_samples
 from genehive.validation.estimate import held_out_accuracy, summarise
 from genehive.validation.outer import FoldResult, run_fold
-from genehive.validation.plan import Plan, batch_folds, shuffled_labels
+from genehive.validation.plan import OuterFold, Plan, batch_folds, shuffled_labels
 
 Runner = Callable[[str, Sequence[Callable[[], Any]]], list[Any]]
 """Takes a description of some units of work and the units, and returns their results."""
@@ -27,18 +28,23 @@ class Validation:
     figures: dict[str, Any]
 
 
+def outer_folds(method: Method, training: Training, plan: Plan, seed: Seed) -> list[OuterFold]:
+    """The plan's folds, testing no sample that the method was tuned on."""
+    return on_unseen_samples(plan.split(training, seed), training, method.tuned_on)
+
+
 def run_validation(
     method: Method,
     dataset: Dataset,
     training: Training,
     plan: Plan,
+    folds: Sequence[OuterFold],
     permutations: int,
     seed: Seed,
     run: Runner,
 ) -> Validation:
     """Estimate how the method's panel will do on new samples."""
-    units = [partial(run_fold, method, training, fold) for fold in plan.split(training, seed)]
-    results = run("Validating", units)
+    results = run("Validating", [partial(run_fold, method, training, fold) for fold in folds])
     figures = summarise(results, training, dataset.classes)
     figures["validation"] = plan.to_dict() | {"fits": [_describe(r, training) for r in results]}
     figures["batches"] = _by_batch(method, dataset, training, seed, run)
@@ -58,7 +64,7 @@ def shuffled_accuracy(method: Method, training: Training, plan: Plan, seed: Seed
     """The held-out balanced accuracy of the whole procedure on one shuffle of the labels."""
     y = shuffled_labels(training.labels, training.groups, np.random.default_rng(seed))
     shuffled = replace(training, y=y)
-    folds = plan.split(shuffled, seed)
+    folds = outer_folds(method, shuffled, plan, seed)
     return held_out_accuracy([run_fold(method, shuffled, f, controls=False) for f in folds], y)
 
 
@@ -71,6 +77,7 @@ def _by_batch(
     folds = batch_folds(training, batches, seed)
     if not folds:
         return None
+    folds = on_unseen_samples(folds, training, method.tuned_on)
     units = [partial(run_fold, method, training, fold, controls=False) for fold in folds]
     results = run("Leaving out batches", units)
     return {
