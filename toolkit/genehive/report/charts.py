@@ -18,7 +18,7 @@ Arguments = ParamSpec("Arguments")
 # Okabe and Ito's colours, then three of Paul Tol's: all stay apart in colour blindness.
 BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
 COLOURS = (BLUE, ORANGE, GREEN, RED, "#cc79a7", "#56b4e9", "#332288", "#999933", "#882255")
-INK, GREY = "#1c2430", "#7b8491"
+INK, GREY, PALE = "#1c2430", "#7b8491", "#b4bbc5"
 WIDE, HALF = 9.4, 4.6
 """The width in inches of a figure that fills the page, and of one that shares its row."""
 

@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from genehive.report.charts import INK, WIDE, canvas, chart, colour, label
 
 _DEVIATIONS_SHOWN = 2.5
-_LETTERS_ACROSS = 85
+_LETTERS_ACROSS = 95
 _COLUMNS = 4
 
 
@@ -46,7 +46,7 @@ def heat_map(values: pd.DataFrame, classes: pd.Series | None) -> Figure:
         interpolation="none",
     )
     axes.set_yticks(range(len(genes)), [label(name, 30) for name in values.columns[genes]])
-    axes.tick_params(length=0)
+    axes.tick_params("y", length=0)
     axes.spines[:].set_visible(False)
     key = figure.colorbar(image, ticks=[-2, 0, 2], label="z-score", pad=0.015, fraction=0.02)
     key.ax.spines[:].set_visible(False)
@@ -60,8 +60,9 @@ def by_class(values: pd.DataFrame, classes: pd.Series, unit: str) -> Figure:
     n_genes = values.shape[1]
     rows = -(-n_genes // _COLUMNS)
     columns = -(-n_genes // rows)
-    height = rows * (0.7 + max(0.9, 0.23 * len(names))) + 0.3
+    height = rows * (0.8 + max(0.9, 0.23 * len(names))) + 0.3
     figure, grid = canvas(min(WIDE, 1.5 + 3 * columns), height, nrows=rows, ncols=columns)
+    figure.set_layout_engine("constrained", hspace=0.08, wspace=0.05)
     heights = codes + np.random.default_rng(0).uniform(-0.25, 0.25, len(codes))
     medians, places = values.groupby(codes).median().to_numpy(), np.arange(len(names))
     dots = {"markersize": 4 if len(codes) < 300 else 2, "markeredgewidth": 0, "alpha": 0.75}
@@ -73,7 +74,7 @@ def by_class(values: pd.DataFrame, classes: pd.Series, unit: str) -> Figure:
         for code in places:
             axes.plot(gene[codes == code], heights[codes == code], "o", c=colour(code), **dots)
         axes.vlines(medians[:, index], places - 0.4, places + 0.4, INK, linewidth=1.5, zorder=3)
-        axes.set_title(label(values.columns[index]), y=1)
+        axes.set_title(label(values.columns[index], 20), y=1, weight="bold")
         axes.set_ylim(len(names) - 0.4, -0.6)
         axes.xaxis.set_major_locator(MaxNLocator(3))
         if index % columns:

@@ -1,6 +1,7 @@
 """Writes a methods paragraph from a result's record."""
 
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from genehive.errors import InputError
@@ -13,13 +14,14 @@ Record = Mapping[str, Any]
 _WILSON = "Wilson 1927, Journal of the American Statistical Association 22:209"
 _NOGUEIRA = "Nogueira, Sechidis and Brown 2018, Journal of Machine Learning Research 18(174):1"
 _OPENINGS = {
-    "preprocess": "Values were preprocessed with",
-    "prefilter": "Candidate genes were chosen with",
+    "preprocess": "This preprocessing used",
+    "prefilter": "Candidate genes were chosen with the prefilter",
     "search": "The panel was found with the search",
     "fitness": "Candidate panels were scored with the fitness",
     "classifier": "Samples were classified with",
 }
 _MOST_NAMES = 12
+_MOST_OPTIONS = 4
 
 
 def methods_text(record: Record) -> dict[str, Any]:
@@ -61,18 +63,21 @@ def _spec(kind: str, name: str) -> Any:
         return None
 
 
-def _describe(kind: str, stage: Record, cite: Any) -> str:
-    """Name a stage, with its summary and the options that differ from its defaults."""
+def _describe(kind: str, stage: Record, cite: Callable[[str], str]) -> str:
+    """Name a stage, with the options that were changed; if none was, and they are few, all."""
     if not (spec := _spec(kind, stage["name"])):
         return str(stage["name"])
-    changed = [
-        f"{option.name} = {f'{value:g}' if isinstance(value, float) else value}"
-        for option in spec.all_options
-        if (value := stage["options"][option.name])
-        != (list(option.default) if isinstance(option.default, tuple) else option.default)
-    ]
-    notes = "; ".join(filter(None, [spec.summary, ", ".join(changed)]))
-    return f"{stage['name']}{cite(spec.citation)} ({notes})"
+    options = {name: value for name, value in stage["options"].items() if value not in (None, [])}
+    defaults = json.loads(json.dumps({option.name: option.default for option in spec.all_options}))
+    changed = {name: value for name, value in stage["options"].items() if value != defaults[name]}
+    shown = changed or (options if len(options) <= _MOST_OPTIONS else {})
+    settings = ", ".join(
+        f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}"
+        for name, value in shown.items()
+    )
+    # A preprocessor has already described itself, in a sentence of the record.
+    notes = "; ".join(filter(None, [kind != "preprocess" and f"“{spec.summary}”", settings]))
+    return f"{stage['name']}{cite(spec.citation)}" + (f" ({notes})" if notes else "")
 
 
 def _limits(record: Record) -> Iterator[str]:
@@ -89,7 +94,7 @@ def _limits(record: Record) -> Iterator[str]:
     yield f"The final panel of {counted(len(record['panel']), 'gene')} was chosen on all samples."
 
 
-def _validation(record: Record, cite: Any) -> Iterator[str]:
+def _validation(record: Record, cite: Callable[[str], str]) -> Iterator[str]:
     if not (held_out := record["held_out"]):
         yield "Its performance on new samples was not estimated."
         return

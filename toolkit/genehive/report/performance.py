@@ -1,6 +1,6 @@
 """Figures of the held-out calls."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from genehive.report.charts import (
     HALF,
     INK,
     ORANGE,
+    PALE,
     WIDE,
     as_percent,
     canvas,
@@ -23,6 +24,7 @@ from genehive.report.charts import (
     colour,
     label,
 )
+from genehive.validation import metrics
 from genehive.validation.outer import CONTROLS
 
 Record = Mapping[str, Any]
@@ -30,6 +32,7 @@ Record = Mapping[str, Any]
 _FALSE_RATES = np.linspace(0, 1, 201)
 _MOST_CLASSES_SPELLED_OUT = 12
 _SQUARE = 4.1
+_DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (6, 2)))
 
 
 def charts(record: Record, predictions: pd.DataFrame, classes: Sequence[str]) -> dict[str, str]:
@@ -72,19 +75,41 @@ def roc_curves(
     predictions: pd.DataFrame, classes: Sequence[str], pooled: bool = False
 ) -> dict[str, Floats]:
     """Return each class's sensitivity against the rest, on a grid, averaged over the folds."""
+    return _mean_over_folds(_sensitivities, predictions, classes, pooled)
+
+
+def class_areas(predictions: pd.DataFrame, classes: Sequence[str]) -> dict[str, float]:
+    """Return each class's AUC against the rest, averaged over the folds."""
+
+    def area(members: Bools, scores: Floats) -> float | None:
+        return metrics.auc(members.astype(np.int64), np.column_stack([-scores, scores]))
+
+    return _mean_over_folds(area, predictions, classes)
+
+
+def plain_brier(predictions: pd.DataFrame, classes: Sequence[str]) -> float:
+    """The Brier score of giving every sample the classes' shares as its probabilities."""
+    truth = pd.Index(classes).get_indexer(predictions["class"])
+    shares = np.bincount(truth, minlength=len(classes)) / len(truth)
+    return metrics.brier(truth, np.tile(shares, (len(truth), 1)))
+
+
+def _mean_over_folds(
+    measure: Callable[[Bools, Floats], Any],
+    predictions: pd.DataFrame,
+    classes: Sequence[str],
+    pooled: bool = False,
+) -> dict[str, Any]:
+    """Measure each class against the rest, in the folds that hold both."""
     scores, truth = predictions.iloc[:, -len(classes) :].to_numpy(), predictions["class"].to_numpy()
-    parts = predictions.groupby(["repeat"] if pooled else ["repeat", "fold"]).indices.values()
-    curves = {}
+    parts = predictions.groupby("repeat" if pooled else ["repeat", "fold"]).indices.values()
+    means = {}
     for code, name in enumerate(classes):
         members = truth == name
-        each = [
-            _sensitivities(members[rows], scores[rows, code])
-            for rows in parts
-            if 0 < members[rows].sum() < len(rows)
-        ]
-        if each:
-            curves[name] = np.mean(each, axis=0)
-    return curves
+        mixed = [rows for rows in parts if 0 < members[rows].sum() < len(rows)]
+        if mixed:
+            means[name] = np.mean([measure(members[at], scores[at, code]) for at in mixed], axis=0)
+    return means
 
 
 def _sensitivities(members: Bools, scores: Floats) -> Floats:
@@ -101,7 +126,7 @@ def scores_chart(record: Record) -> Figure:
     if record["batches"]:
         bars.append(("On a batch left out", record["batches"]["balanced_accuracy"], "#56b4e9"))
     for name, score in (record["controls"] or {}).items():
-        bars.append((f"Control: {CONTROLS[name]}", score, "#b4bbc5"))
+        bars.append((f"Control: {CONTROLS[name]}", score, PALE))
     if search and search["accuracy"] is not None:
         bars.append(("Search's own accuracy (optimistic)", search["accuracy"], "white"))
     names, scores, fills = zip(*bars, strict=True)
@@ -135,14 +160,14 @@ def _roc(curves: Mapping[str, Floats], classes: Sequence[str], positive: str) ->
         axes.set_ylabel(f"Sensitivity for {label(positive)}")
     else:
         lines = [draw(np.mean(list(curves.values()), axis=0), color=INK, linewidth=2.4, zorder=3)]
-        names = ["mean"]
-        for code, name in enumerate(classes):
-            if name in curves and len(classes) <= _MOST_CLASSES_SPELLED_OUT:
-                dashes = ("-", "--", "-.")[code // 4]
-                lines.append(draw(curves[name], color=colour(code), linewidth=1.2, ls=dashes))
-                names.append(label(name, 16))
-        figure.legend(lines, names, loc="outside lower center", ncols=3, columnspacing=1)
-        figure.set_figheight(_SQUARE + 0.15 * (len(lines) // 3))
+        if len(curves) <= len(_DASHES):
+            for code, curve in enumerate(curves.values()):
+                lines.append(draw(curve, color=colour(code), linewidth=1.3, ls=_DASHES[code]))
+            names = [label(name, 16) for name in curves]
+        else:
+            thin = [draw(curve, color=PALE, linewidth=0.9) for curve in curves.values()]
+            lines, names = [*lines, thin[0]], ["each class"]
+        axes.legend(lines, ["mean", *names], loc="lower right", frameon=True, edgecolor="none")
         axes.set_ylabel("Sensitivity")
     axes.set_xlabel("False positive rate")
     return figure
@@ -150,9 +175,7 @@ def _roc(curves: Mapping[str, Floats], classes: Sequence[str], positive: str) ->
 
 @chart
 def _confusion(counts: Floats, classes: Sequence[str]) -> Figure:
-    figure, axes = canvas(
-        HALF, _SQUARE + (0.15 * ((len(classes) + 1) // 3) if len(classes) > 2 else 0)
-    )
+    figure, axes = canvas(HALF, _SQUARE)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     axes.imshow(shares, "Blues", vmin=0, vmax=1, interpolation="none", aspect="auto")
     names, few = [label(name, 16) for name in classes], len(classes) <= _MOST_CLASSES_SPELLED_OUT
@@ -202,7 +225,7 @@ def _reliability(bins: pd.DataFrame) -> Figure:
 def _permutation(record: Record) -> Figure:
     figure, axes = canvas()
     scores = record["permutation"]["scores"]
-    axes.hist(scores, np.linspace(0, 1, 41), color="#b4bbc5", label="shuffled labels")
+    axes.hist(scores, np.linspace(0, 1, 41), color=PALE, label="shuffled labels")
     observed = record["held_out"]["balanced_accuracy"]
     axes.axvline(observed, color=BLUE, linewidth=2, label="true labels")
     axes.set(xlabel="Held-out balanced accuracy", ylabel="Shuffles", xlim=(0, 1.02))

@@ -8,7 +8,6 @@ from genehive.dataset import Dataset
 from genehive.report import expression, genes, performance, searching
 from genehive.report.methods import methods_text
 from genehive.results.result import Result
-from genehive.validation.outer import CONTROLS
 
 _GENES_IN_TABLE = 50
 _GENES_IN_HEAT_MAP = 40
@@ -37,8 +36,15 @@ def contents(result: Result, dataset: Dataset) -> dict[str, Any]:
         charts["expression"] = expression.by_class(
             named(record["panel"][:_GENES_BY_CLASS]), dataset.y, unit
         )
+    validated = {}
     if record["held_out"]:
-        charts |= performance.charts(record, predictions, dataset.classes)
+        classes = dataset.classes
+        charts |= performance.charts(record, predictions, classes)
+        validated = {
+            "often_wrong": performance.often_wrong(predictions),
+            "class_areas": len(classes) > 2 and performance.class_areas(predictions, classes),
+            "plain_brier": performance.plain_brier(predictions, classes),
+        }
     charts |= searching.charts(record)
     markers = []
     if multiview:
@@ -62,13 +68,11 @@ def contents(result: Result, dataset: Dataset) -> dict[str, Any]:
         "record": record,
         "panel": [gene | contrast | {"substitutes": others} for gene, contrast, others in rows],
         "names": names,
-        "unit": unit,
         "in_heat_map": _GENES_IN_HEAT_MAP,
         "by_class": _GENES_BY_CLASS,
         "least_correlation": genes.LEAST_CORRELATION,
-        "controls": CONTROLS,
-        "often_wrong": performance.often_wrong(predictions),
         "multiview": multiview,
         "markers": markers,
+        **validated,
         **methods_text(record),
     }
