@@ -9,6 +9,8 @@ from genehive.contracts import Floats, Ints
 _TEMPERATURES = np.geomspace(1000, 1, 37)
 # Once every call is right and sure, further genes only polish the Brier score.
 _NEGLIGIBLE = 0.002
+# Smaller panels are so often worse on real cohorts that they get no benefit of the doubt.
+_FEWEST_IN_DOUBT = 5
 
 
 def calibrate(likelihoods: Floats, y: Ints) -> tuple[float, Floats]:
@@ -22,8 +24,8 @@ def calibrate(likelihoods: Floats, y: Ints) -> tuple[float, Floats]:
     return float(_TEMPERATURES[best]), losses[best]
 
 
-def first_within_one_error(losses: Floats, y: Ints) -> int:
-    """Return the first row whose mean loss is within a standard error of the best row's.
+def choose_size(sizes: Ints, losses: Floats, y: Ints) -> int:
+    """Return which of the rising sizes is the first within a standard error of the best.
 
     The error is that of the difference, sample by sample. The usual unpaired one mostly measures
     how samples differ, and settles for far too few genes.
@@ -32,7 +34,8 @@ def first_within_one_error(losses: Floats, y: Ints) -> int:
     excess = losses - losses[(losses @ weights).argmin()]
     mean = excess @ weights
     error = np.sqrt(np.square(excess - mean[:, None]) @ np.square(weights))
-    return int((mean <= np.maximum(error, _NEGLIGIBLE)).argmax())
+    allowed = np.maximum(error * (sizes >= _FEWEST_IN_DOUBT), _NEGLIGIBLE)
+    return int((mean <= allowed).argmax())
 
 
 def _balanced(y: Ints) -> Floats:

@@ -17,7 +17,7 @@ from genehive.contracts import Floats, Ints, Selection, Task
 from genehive.folds import Split, stratified_splits
 from genehive.objective import Objective
 from genehive_plugins.hive import CLASSIFIER
-from genehive_plugins.hive.calibration import calibrate, first_within_one_error
+from genehive_plugins.hive.calibration import calibrate, choose_size
 from genehive_plugins.hive.discriminant import discriminant
 from genehive_plugins.hive.moments import Moments
 from genehive_plugins.hive.separation import Separation
@@ -31,15 +31,15 @@ def nested_forward(task: Task, *, size: int, folds: int) -> Selection:
     objective, count = task.objective, wanted_size(task, size)
     fitness = cast(Separation, objective.fitness)
     ranking = _grow(objective, _shortlist(fitness.moments, task.n_genes, count), count)
-    grown = head_of(ranking, task, len(ranking))
+    path = head_of(ranking, replace(task, cap=len(ranking)), len(ranking)).path
     capped = task.training.max_genes is not None
-    lengths = [len(genes) for genes in ([ranking] if capped else grown.path)]
+    lengths = [len(genes) for genes in ([ranking] if capped else path)]
 
     likelihoods, truth = _held_out(task, fitness, lengths, folds)
     temperatures, losses = zip(*(calibrate(each, truth) for each in likelihoods), strict=True)
-    chosen = first_within_one_error(np.array(losses), truth)
+    chosen = choose_size(np.array(lengths) + len(objective.forced), np.array(losses), truth)
     learned = {"temperature": temperatures[chosen]} if task.classifier.name == CLASSIFIER else {}
-    return replace(grown, genes=ranking[: lengths[chosen]], details=learned)
+    return Selection(ranking[: lengths[chosen]], path, classifier_options=learned)
 
 
 def _shortlist(moments: Moments, n_genes: int, count: int) -> Ints:

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from scipy.special import softmax
+from scipy.stats import multivariate_normal
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.utils.estimator_checks import check_estimator
+
+from genehive_plugins.hive.discriminant import ShrunkenDiscriminant
+
+
+def cohort(samples, genes):
+    rng = np.random.default_rng(0)
+    y = np.arange(samples) % 3
+    X = rng.normal(size=(samples, genes)) + rng.normal(size=(samples, 1))
+    return (X + 0.3 * rng.normal(size=(3, genes))[y]) * rng.uniform(0.5, 2, genes), y
+
+
+def test_without_priors_it_is_plain_lda():
+    X, y = cohort(3000, 4)
+    ours = ShrunkenDiscriminant(1e-9, 1e-9).fit(X, y).predict_proba(X)
+    assert ours == pytest.approx(LinearDiscriminantAnalysis().fit(X, y).predict_proba(X), abs=1e-3)
+
+
+@pytest.mark.parametrize("genes", [5, 40], ids=["narrow", "wider than the cohort"])
+def test_probabilities_are_those_of_the_shrunken_gaussians(genes):
+    X, y = cohort(18, genes)
+    X[:, 1] = 2.0
+    pooled = np.mean([np.cov(X[y == code].T) for code in range(3)], axis=0)
+    own = np.diag(pooled)
+    scales = np.sqrt((own + np.median(own[own > 0])) / 2)
+    r = 15 / 315 * pooled / np.sqrt(np.outer(own, own) + 1e-300)
+    np.fill_diagonal(r, 1)
+    covariance = r * np.outer(scales, scales)
+    logs = [multivariate_normal(X[y == c].mean(axis=0), covariance).logpdf(X) for c in range(3)]
+    ours = ShrunkenDiscriminant(temperature=4).fit(X, y).predict_proba(X)
+    assert ours == pytest.approx(softmax(np.transpose(logs) / 4, axis=1))
+
+
+def test_a_rare_class_is_not_outvoted():
+    X = np.r_[np.tile([-1.0, 1.0], 48), [1.0, 3.0]][:, None]
+    model = ShrunkenDiscriminant().fit(X, np.repeat(["common", "rare"], [96, 2]))
+    assert model.predict([[0.9], [1.1]]).tolist() == ["common", "rare"]
+
+
+def test_it_passes_the_estimator_checks():
+    results = check_estimator(ShrunkenDiscriminant(), on_skip=None, on_fail=None)
+    assert [each["check_name"] for each in results if each["status"] == "failed"] == []
