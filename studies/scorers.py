@@ -7,11 +7,13 @@ of about ten genes, each batch's best becoming the next parent. Every candidate 
 with no cache and no early exit.
 """
 
+import time
+
 import numpy as np
 from common import arguments, cpu_seconds, load, show
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import f_classif
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale
@@ -28,6 +30,7 @@ PEERS = {
     "svm-rbf": SVC(),
 }
 SETS = ["alon_colon", "gems_prostate_tumor", "gems_srbct", "gems_9_tumors", "gordon_lung"]
+COUNTS = "witten_cervical_mirna_counts"
 GENES, BATCH, PARENT = 300, 30, 10
 
 
@@ -84,13 +87,13 @@ def measure(X, y, name, cv):
     folds = make_folds(cv, y, None, np.random.default_rng(0))
     scorer = make_scorer(Stage.named("classifier", name), X, y, folds)
     costs, sizes = np.ones(len(y), np.int64), np.diff(folds.starts)
-    steps = search_load(scorer, costs, 10 if name == "svm-rbf" else 100, np.random.default_rng(0))
+    steps = search_load(scorer, costs, 30 if name == "svm-rbf" else 100, np.random.default_rng(0))
     count = len(steps) * BATCH
     ours = cpu_seconds(lambda: [scorer.losses(batch, costs) for _, batch in steps]) / count
     sample, errors = [steps[at][1][0] for at in (0, len(steps) // 2, -1)], []
 
-    def peer(queue=iter(sample)):  # noqa: B008
-        scores = cross_val_score(PEERS[name], X[:, next(queue)], y, cv=folds.splits)
+    def peer():
+        scores = cross_val_score(PEERS[name], X[:, sample[len(errors)]], y, cv=folds.splits)
         errors.append(round(len(y) - scores @ sizes))
 
     theirs = cpu_seconds(peer, warm_up=False)
@@ -110,6 +113,27 @@ def measure(X, y, name, cv):
     return row
 
 
+def agreement(sets, name):
+    """Compare every five-fold call on random subsets, and time those: small ones tie most."""
+    rng, row, compared, different = np.random.default_rng(0), {"classifier": name}, 0, 0
+    for size in (1, 2, 5, 20):
+        ours = theirs = 0
+        for X, y in sets:
+            folds = make_folds(5, y)
+            scorer = make_scorer(Stage.named("classifier", name), X, y, folds)
+            for _ in range(10):
+                subset = tuple(sorted(rng.choice(GENES, size, replace=False).tolist()))
+                started = time.process_time()
+                calls = scorer.calls(subset)
+                between = time.process_time()
+                expected = cross_val_predict(PEERS[name], X[:, subset], y, cv=folds.splits)
+                ours, theirs = ours + between - started, theirs + time.process_time() - between
+                compared += len(y)
+                different += int((calls != expected[folds.tested]).sum())
+        row[f"ratio at size {size}"] = theirs / ours
+    return row | {"calls": compared, "different": different}
+
+
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--classifiers", nargs="+", default=list(PEERS), choices=list(PEERS))
@@ -123,6 +147,10 @@ def main():
             for name, (X, y) in sets.items()
         ]
         show(classifier, rows)
+    groups = {"intensities": sets.values(), "raw counts": [prepare(given.data, COUNTS)]}
+    for title, group in groups.items():
+        rows = [agreement(group, classifier) for classifier in given.classifiers]
+        show(f"Unrelated subsets, one at a time: {title}", rows)
 
 
 if __name__ == "__main__":

@@ -55,6 +55,7 @@ class DiscriminantScorer(CheckedScorer):
             self.fold_of,
             np.ascontiguousarray(left_out.T),
             counts,
+            1 / np.maximum(counts, 1),
             log_priors,
             float(shrinkage or 0),
             most_genes if shrinkage else min(spare, most_genes),
@@ -102,6 +103,7 @@ def _answer(
     fold_of: Ints,
     left_out: Ints,
     counts: Floats,
+    shares: Floats,
     log_priors: Floats,
     shrinkage: float,
     most_genes: int,
@@ -116,30 +118,24 @@ def _answer(
                 row[slot] = UNSURE
             continue
         means = np.empty((len(subset), n_classes, n_folds))
-        factor, floors = _scatter(subset, residuals, centres, y, left_out, counts, means)
+        own = np.empty((len(subset), len(tested)))
+        factor, floors = _scatter(subset, residuals, centres, y, left_out, shares, means)
         for index in range(len(subset)):
             floors[index] = _SINGULAR * floors[index] + 1e-12 * magnitudes[subset[index]]
         slack = _factorise(factor, floors, shrinkage)
         weights = _solve(factor, means, counts)
         lengths = np.zeros((n_classes, n_folds))
-        for slot in range(scores.size):
-            scores.flat[slot] = 0.0
         for index, gene in enumerate(subset):
             for code in range(n_classes):
                 for fold in range(n_folds):
                     lengths[code, fold] += weights[index, code, fold] * means[index, code, fold]
             for slot in range(len(tested)):
-                margins[slot] = residuals[gene, tested[slot]] + centres[gene, y[tested[slot]]]
-            for code in range(n_classes):
-                for slot in range(len(tested)):
-                    scores[code, slot] += (
-                        weights[index, code, np.uint64(fold_of[slot])] * margins[slot]
-                    )
+                own[index, slot] = residuals[gene, tested[slot]] + centres[gene, y[tested[slot]]]
         for code in range(n_classes):
-            for slot in range(len(tested)):
-                fold = fold_of[slot]
-                score = scores[code, slot] + log_priors[code, fold] - 0.5 * lengths[code, fold]
+            for slot, fold in enumerate(fold_of):
+                score = log_priors[code, fold] - 0.5 * lengths[code, fold]
                 scores[code, slot] = score if slack[fold] > 0 else -np.inf
+        _add_products(scores, weights, own, fold_of)
         call_best(scores, _TOLERANCE, row, margins, probabilities)
         if shrinkage == 0 and n_classes > 2:
             exact = len(probabilities) > 0
@@ -153,25 +149,35 @@ def _scatter(
     centres: Floats,
     y: Ints,
     left_out: Ints,
-    counts: Floats,
+    shares: Floats,
     means: Floats,
 ) -> tuple[Floats, Floats]:
     """Fill the folds' class means; return their scatter matrices, and the cohort's diagonal."""
-    n_genes, (n_left, n_folds), n_classes = len(subset), left_out.shape, len(counts)
-    removed = np.zeros((n_genes, n_left + n_classes, n_folds))
+    n_genes, (n_left, n_folds), n_classes = len(subset), left_out.shape, len(shares)
+    # Rows to take from the scatter: the left-out residuals, and the shift of each class mean.
+    # A lone sample shifts one mean along its own residual, so one longer row stands for both.
+    n_rows = 1 if n_left == 1 else n_left + n_classes
+    removed, shifts = np.empty((n_genes, n_rows, n_folds)), np.empty((n_classes, n_folds))
     for index, gene in enumerate(subset):
+        for cell in range(shifts.size):
+            shifts.flat[cell] = 0.0
         for place in range(n_left):
             for fold in range(n_folds):
                 sample = left_out[place, fold]
                 removed[index, place, fold] = residuals[gene, sample]
-                removed[index, n_left + y[sample], fold] -= residuals[gene, sample]
+                shifts[y[sample], fold] -= residuals[gene, sample]
         for code in range(n_classes):
+            centre = centres[gene, code]
             for fold in range(n_folds):
-                share = 1 / max(counts[code, fold], 1.0)
-                means[index, code, fold] = (
-                    centres[gene, code] + share * removed[index, n_left + code, fold]
+                means[index, code, fold] = centre + shares[code, fold] * shifts[code, fold]
+        if n_left == 1:
+            for fold in range(n_folds):
+                removed[index, 0, fold] *= np.sqrt(1 + shares[y[left_out[0, fold]], fold])
+        for code in range(n_rows - n_left):
+            for fold in range(n_folds):
+                removed[index, n_left + code, fold] = shifts[code, fold] * np.sqrt(
+                    shares[code, fold]
                 )
-                removed[index, n_left + code, fold] *= np.sqrt(share)
     scatter, diagonal = np.empty((n_genes, n_genes, n_folds)), np.empty(n_genes)
     for a in range(n_genes):
         for b in range(a + 1):
@@ -181,7 +187,7 @@ def _scatter(
             diagonal[a] = whole
             for fold in range(n_folds):
                 scatter[a, b, fold] = whole
-            for place in range(n_left + n_classes):
+            for place in range(n_rows):
                 for fold in range(n_folds):
                     scatter[a, b, fold] -= removed[a, place, fold] * removed[b, place, fold]
     return scatter, diagonal
@@ -241,6 +247,20 @@ def _solve(factor: Floats, means: Floats, counts: Floats) -> Floats:
             for fold in range(n_folds):
                 weights[a, code, fold] *= factor[a, a, fold]
     return weights
+
+
+@kernel(fastmath={"contract"})
+def _add_products(scores: Floats, weights: Floats, own: Floats, fold_of: Ints) -> None:
+    """Add each tested sample's values times its fold's weights."""
+    n_genes, n_classes, n_folds = weights.shape
+    for code in range(n_classes):
+        for gene in range(n_genes):
+            if n_folds == len(fold_of):
+                for slot in range(n_folds):
+                    scores[code, slot] += weights[gene, code, slot] * own[gene, slot]
+            else:
+                for slot, fold in enumerate(fold_of):
+                    scores[code, slot] += weights[gene, code, np.uint64(fold)] * own[gene, slot]
 
 
 @kernel()
