@@ -129,14 +129,6 @@ class Workers:
                 outcomes.close()
 
 
-def run_units(
-    units: Sequence[Unit], jobs: int | None = None, scheduler: str | None = None
-) -> Iterator[Any]:
-    """Yield the outcome of each unit, in order."""
-    with Workers(jobs, scheduler) as workers:
-        yield from workers.run(units)
-
-
 def _numbered(index: int, unit: Unit) -> tuple[int, Any]:
     return index, unit()
 

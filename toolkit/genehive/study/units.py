@@ -1,0 +1,152 @@
+"""A unit of work is one fit: of a method, on a fold of a data set, with a seed."""
+
+import inspect
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from hashlib import sha256
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+
+from genehive.components import Target
+from genehive.contracts import Training
+from genehive.dataset import Dataset
+from genehive.errors import InputError
+from genehive.fitting import Seed, check_fit, child_seed, fit
+from genehive.method import Method
+from genehive.resources import load_resources
+from genehive.results.record import versions
+from genehive.scoring import with_class_codes
+from genehive.tracking.runs import digest
+from genehive.validation.outer import FoldResult, run_fold
+from genehive.validation.plan import OuterFold
+
+_ARRAYS = {"panel": np.int64, "calls": np.int64, "scores": np.float64}
+_VALUES = (
+    "probabilities",
+    "search_score",
+    "search_accuracy",
+    "cut_short",
+    "seconds",
+    "candidates",
+    "trace",
+)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Stands for the result of a unit that raised an error."""
+
+    message: str
+
+
+Outcome = FoldResult | Failure
+
+
+@dataclass(frozen=True)
+class Unit:
+    """``work`` returns a record of JSON values, which ``key`` identifies for good."""
+
+    key: str
+    fold: OuterFold
+    work: Callable[[], dict[str, Any]]
+
+    def outcome(self, record: Mapping[str, Any]) -> Outcome:
+        if "error" in record:
+            return Failure(record["error"])
+        fields: dict[str, Any] = {name: record[name] for name in _VALUES}
+        fields |= {name: np.array(record[name], dtype) for name, dtype in _ARRAYS.items()}
+        return FoldResult(self.fold, **fields)
+
+
+class Cohort:
+    """A labelled data set, ready to be fitted by any number of methods."""
+
+    def __init__(self, dataset: Dataset, knowledge: str | os.PathLike[str] | None) -> None:
+        if dataset.y is None:
+            raise InputError(
+                f"{dataset.name} has no classes to judge a method by. "
+                "Name them with --label-column or --labels."
+            )
+        self.dataset = dataset
+        self.training = dataset.training()
+        self._knowledge = knowledge
+        self._versions = versions()
+        # One object for each set of resources, since that is what a cluster is sent once.
+        self._trainings: dict[str, Training] = {}
+
+    def whole(self, seed: Seed) -> OuterFold:
+        """The fold that tests nothing: the final fit of ``select`` with this seed."""
+        rows = np.arange(len(self.training.X))
+        return OuterFold(0, 0, rows, rows[:0], child_seed(seed, 0))
+
+    def units(self, method: Method, folds: Sequence[OuterFold]) -> list[Unit]:
+        """Return the method's fit on each fold, or refuse a method that cannot work here."""
+        check_fit(method, self.training)
+        knowledge = self._knowledge if method.search.spec.resources else None
+        resources = load_resources(method, self.dataset.X.columns.tolist(), knowledge)
+        known = joblib.hash(resources)
+        training = self._trainings.setdefault(known, replace(self.training, resources=resources))
+        coded = replace(
+            method, classifier=with_class_codes(method.classifier, self.dataset.classes)
+        )
+        context = digest(self.dataset.checksum, known, _method_key(method), self._versions)
+        return [
+            Unit(digest(context, _fold_key(fold)), fold, partial(_record, coded, training, fold))
+            for fold in folds
+        ]
+
+
+def _method_key(method: Method) -> list[Any]:
+    settings = method.to_dict() | {"name": None, "tuned_on": None}
+    return [settings, [_source_digest(stage.spec.target) for stage in method.stages()]]
+
+
+def _fold_key(fold: OuterFold) -> list[Any]:
+    return [fold.train.tolist(), fold.test.tolist(), fold.seed.entropy, fold.seed.spawn_key]
+
+
+@cache
+def _source_digest(target: Target) -> str | None:
+    """Tell apart the states of a plugin that is being written, whose version stays the same."""
+    if isinstance(target, str):
+        module = find_spec(target.partition(":")[0]) if ":" in target else None
+        file = module and module.origin
+    else:
+        file = getattr(inspect.getmodule(target), "__file__", None)
+    return sha256(Path(file).read_bytes()).hexdigest() if file else None
+
+
+def _record(method: Method, training: Training, fold: OuterFold) -> dict[str, Any]:
+    try:
+        run = partial(run_fold, controls=False) if len(fold.test) else _fit_whole
+        result = run(method, training, fold)
+    except Exception as error:
+        return {"error": " ".join(f"{type(error).__name__}: {error}".split())}
+    arrays = {name: np.asarray(getattr(result, name)).tolist() for name in _ARRAYS}
+    return arrays | {name: getattr(result, name) for name in _VALUES}
+
+
+def _fit_whole(method: Method, training: Training, fold: OuterFold) -> FoldResult:
+    started = time.perf_counter()
+    fitted = fit(method, training.take_samples(fold.train), fold.seed)
+    search = fitted.search
+    return FoldResult(
+        fold,
+        fitted.panel,
+        calls=fold.test,
+        scores=np.empty(0),
+        probabilities=False,
+        search_score=search.score if search else None,
+        search_accuracy=search.accuracy if search else None,
+        cut_short=fitted.cut_short,
+        seconds=time.perf_counter() - started,
+        candidates=search.candidates if search else None,
+        trace=search.trace if search else [],
+    )
