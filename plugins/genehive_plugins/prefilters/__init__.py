@@ -82,7 +82,7 @@ COMPONENTS = (
     PrefilterSpec(
         "union",
         "The best genes of several filters together, ordered by their best rank",
-        f"{__name__}.ranking:union",
+        f"{__name__}.union:union",
         (
             Option("filters", tuple, ("snr", "t-test", "pearson"), "Filters that score each gene"),
             Option("count", int, 50, "Genes from each filter (N)", low=1, tune=(10, 200), log=True),

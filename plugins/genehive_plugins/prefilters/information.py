@@ -24,7 +24,7 @@ class Information:
     def __init__(self, training: Training) -> None:
         n, n_genes = training.X.shape
         summary = Summary(training.X, np.zeros(n, np.int64) if training.y is None else training.y)
-        low, high = summary.low_and_high()
+        low, high = np.less(training.X, summary.cuts[0]), np.greater(training.X, summary.cuts[1])
         flags = np.zeros((3, n_genes, -(-n // _WORD) * _WORD), bool)
         for level, mask in enumerate((low, ~(low | high), high)):
             flags[level, :, :n] = mask.T

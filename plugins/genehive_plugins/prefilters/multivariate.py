@@ -11,10 +11,9 @@ from functools import cache
 import numpy as np
 
 from genehive.contracts import Bools, Floats, Ints, Training
-from genehive.prefiltering import best_first
+from genehive.prefiltering import best_first, top_genes
 from genehive_plugins.prefilters.formulas import settled
 from genehive_plugins.prefilters.information import ROUNDING, Information
-from genehive_plugins.prefilters.ranking import top_genes
 from genehive_plugins.prefilters.univariate import f_test
 
 # Keeps mRMR's quotient finite. mrmr_selection has the same floor.

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from genehive.compiled import kernel
 from genehive.contracts import Bools, Floats, Ints
 from genehive_plugins.prefilters.formulas import LEVELS, level_cut, squares_about_mean
 
@@ -27,34 +28,50 @@ class Summary:
     """Class sizes, means, sums of squares and level counts. Row i counts ``copies[i]`` times."""
 
     def __init__(self, X: Floats, y: Ints, copies: Floats | None = None) -> None:
-        self._X = X
-        self._weights = memberships(y) * (1.0 if copies is None else copies)
-        self.counts = self._weights.sum(axis=1)
-        totals, totals_of_squares = np.empty((2, len(self.counts), X.shape[1]))
-        for block in gene_blocks(X):
-            # Measured from the first sample, a constant gene is exactly zero and no digit is lost.
-            shifted = X[:, block] - X[0, block]
-            totals[:, block] = self._weights @ shifted
-            totals_of_squares[:, block] = self._weights @ np.square(shifted, out=shifted)
+        copies = np.ones(len(y)) if copies is None else copies
+        self._samples = np.ascontiguousarray(X), y, copies
+        self.counts = np.bincount(y, copies)
+        totals, totals_of_squares = np.zeros((2, len(self.counts), X.shape[1]))
+        _add_sums(*self._samples, totals, totals_of_squares)
         sizes = self.counts[:, None]
         mean = totals.sum(axis=0) / self.counts.sum()
         self._centre = X[0] + mean
         squares = squares_about_mean(sizes, totals, totals_of_squares)
         self.moments = self.counts, totals / sizes - mean, squares
 
-    def low_and_high(self) -> tuple[Bools, Bools]:
-        """Say which values are at the lowest of the three levels, and which at the highest."""
-        cut = level_cut(*self.moments)
-        return np.less(self._X, self._centre - cut), np.greater(self._X, self._centre + cut)
+    @cached_property
+    def cuts(self) -> tuple[Floats, Floats]:
+        """For each gene, the values that low ones are below and high ones above."""
+        reach = level_cut(*self.moments)
+        return self._centre - reach, self._centre + reach
 
     @cached_property
     def levels(self) -> tuple[Floats, Floats]:
         """The class sizes, and the count of samples by class, level and gene."""
-        low, high = self.low_and_high()
-        weights = self._weights.astype(np.float32)
-        table = np.empty((len(self.counts), LEVELS, self._X.shape[1]))
-        for block in gene_blocks(self._X):
-            table[:, 0, block] = weights @ low[:, block].astype(np.float32)
-            table[:, 2, block] = weights @ high[:, block].astype(np.float32)
+        table = np.zeros((len(self.counts), LEVELS, len(self._centre)))
+        _add_levels(*self._samples, *self.cuts, table)
         table[:, 1] = self.counts[:, None] - table[:, 0] - table[:, 2]
         return self.counts, table
+
+
+@kernel()
+def _add_sums(X: Floats, y: Ints, copies: Floats, totals: Floats, of_squares: Floats) -> None:
+    for sample in range(len(X)):
+        c, weight = y[sample], copies[sample]
+        for gene in range(X.shape[1]):
+            # Measured from the first sample, a constant gene is exactly zero and no digit is lost.
+            shifted = X[sample, gene] - X[0, gene]
+            totals[c, gene] += weight * shifted
+            of_squares[c, gene] += weight * shifted * shifted
+
+
+@kernel()
+def _add_levels(
+    X: Floats, y: Ints, copies: Floats, lower: Floats, upper: Floats, table: Floats
+) -> None:
+    for sample in range(len(X)):
+        c, weight = y[sample], copies[sample]
+        for gene in range(X.shape[1]):
+            value = X[sample, gene]
+            table[c, 0, gene] += weight * (value < lower[gene])
+            table[c, 2, gene] += weight * (value > upper[gene])

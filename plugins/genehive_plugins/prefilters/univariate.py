@@ -1,4 +1,4 @@
-"""Filters that score each gene by itself. None of them is compiled."""
+"""Filters that score each gene by itself."""
 
 from collections.abc import Callable
 

@@ -88,6 +88,8 @@ def exceeds(score, other):
     return score > other + 1e-9 * (1 + abs(other))
 
 
+# Subtracting a repeated probe leaves a flat profile, whose score of NaN exceeds nothing.
+@np.errstate(invalid="ignore")
 def cluster(X, score):
     """Return each cluster's score and its members, as (column, sign). Columns come best first."""
     profiles = np.ascontiguousarray(X.T)

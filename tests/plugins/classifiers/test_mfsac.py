@@ -54,9 +54,7 @@ def test_clusters_equal_the_transcriptions_on_colon(shared_data, name):
     table = pd.read_csv(shared_data / "expression" / "alon_colon.csv.gz", usecols=range(1, 102))
     table = table.sort_values("class")
     y = pd.factorize(table.pop("class"))[0]
-    # Some of these probes are exact repeats, which leave nothing when subtracted.
-    X = stats.zscore(table.T.drop_duplicates().T.to_numpy())
-    assert_same_clusters(X, y, np.ones(len(y), int), name)
+    assert_same_clusters(stats.zscore(table.to_numpy()), y, np.ones(len(y), int), name)
 
 
 @pytest.mark.parametrize("name", FILTERS)

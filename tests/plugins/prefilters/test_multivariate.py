@@ -10,9 +10,8 @@ from sklearn.metrics import mutual_info_score, normalized_mutual_info_score
 from genehive.contracts import Training
 from genehive.errors import InputError
 from genehive.method import compose
-from genehive.prefiltering import best_first, gene_scores, run_prefilters
+from genehive.prefiltering import best_first, gene_scores, run_prefilters, top_genes
 from genehive.stage import Stage
-from genehive_plugins.prefilters.ranking import top_genes
 
 
 def keep(name, training, **options):
@@ -33,7 +32,7 @@ def levels(training):
     return (z > 0.5).astype(int) - (z < -0.5)
 
 
-@pytest.mark.parametrize("threshold", [0.1, 0.3, 0.5])
+@pytest.mark.parametrize("threshold", [0.1, 0.2, 0.3])
 def test_cross_entropy_drops_genes_that_depend_on_a_kept_one(threshold):
     training = families()
     genes, expected = levels(training), []

@@ -208,4 +208,5 @@ def _relieff(
                     distance += min(left, line[np.uint64(passed + k - 1 - step)] - value)
             score += worth[c, sample] * distance
     span = rising[-1] - rising[0]
-    return score / span if span else 0.0
+    # Repeated probes cancel to a flat profile, which gets the worst score that there is.
+    return score / span if span else -1.0

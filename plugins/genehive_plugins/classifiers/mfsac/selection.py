@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from genehive.contracts import Floats, Ints, Training
-from genehive.prefiltering import best_first
+from genehive.prefiltering import best_first, top_genes
 from genehive_plugins.classifiers.mfsac.clustering import RELIEF_NEIGHBOURS, Clusterer
 from genehive_plugins.prefilters import formulas
-from genehive_plugins.prefilters.ranking import top_genes
 from genehive_plugins.prefilters.relieff import relieff_scores
 from genehive_plugins.prefilters.summary import Summary
 from genehive_plugins.prefilters.univariate import f_test

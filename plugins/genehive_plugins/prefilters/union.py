@@ -1,0 +1,14 @@
+"""The union of several filters, as CEMFE (Sun et al. 2018) forms it. The order is our choice."""
+
+import numpy as np
+
+from genehive.contracts import Ints, Training
+from genehive.prefiltering import gene_scores, top_genes
+from genehive.stage import Stage
+
+
+def union(training: Training, *, filters: tuple[str, ...], count: int) -> Ints:
+    """Merge the top of each filter's ranking, ordered by each gene's best rank."""
+    stages = [Stage.named("prefilter", name) for name in filters]
+    heads = [top_genes(gene_scores(stage, training), count) for stage in stages]
+    return np.array(list(dict.fromkeys(np.column_stack(heads).ravel().tolist())))

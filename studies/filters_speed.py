@@ -1,0 +1,189 @@
+"""Time the filters against their peers, MFSAC's clustering against NumPy, and whole fits.
+
+    pip install skrebate mrmr_selection
+    python studies/filters_speed.py DATA [filters] [peers] [clustering] [fits]
+
+The part `peers` takes minutes, and mrmr_selection needs 3.2 GB for its genes-by-genes table.
+"""
+
+import runpy
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import arguments, cpu_seconds, show
+from filter_protocols import standardised, study_samples
+from scipy import stats
+from sklearn.feature_selection import f_classif, mutual_info_classif, r_regression
+
+from genehive.contracts import Training
+from genehive.fitting import fit, one_thread
+from genehive.method import compose
+from genehive.prefiltering import best_first, gene_scores, run_prefilters
+from genehive.stage import Stage
+from genehive_plugins.classifiers.mfsac import BASES, FILTERS
+from genehive_plugins.classifiers.mfsac.clustering import Clusterer
+from genehive_plugins.classifiers.mfsac.ensemble import MFSACClassifier
+from genehive_plugins.classifiers.mfsac.selection import bootstrap_features
+
+TRANSCRIPTION = Path(__file__).parents[1] / "tests/plugins/classifiers/mfsac_transcription.py"
+
+
+def wide_cohort():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(100, 20_000)), np.arange(100) % 2
+    X[:, :200] += y[:, None] * rng.random(200)
+    return Training(X, y)
+
+
+def scorer(training, name, **options):
+    return partial(gene_scores, Stage.named("prefilter", name, options), training)
+
+
+def selector(training, name, **options):
+    return partial(run_prefilters, [Stage.named("prefilter", name, options)], training)
+
+
+def once(work):
+    started = time.process_time()
+    return work(), time.process_time() - started
+
+
+def row(name, ours, peer_name, answer, seconds):
+    own = cpu_seconds(ours, repeats=5)
+    return {
+        "filter": name,
+        "ms": 1e3 * own,
+        "peer": peer_name,
+        "peer, ms": 1e3 * seconds,
+        "ratio": seconds / own,
+        "same answer": "other statistic" if answer is None else np.allclose(ours(), answer),
+    }
+
+
+def filters(_):
+    training = wide_cohort()
+    X, y = training.X, training.y
+    anova = "f_classif", lambda: f_classif(X, y)[0]
+    peers = {
+        "f-test": anova,
+        "kruskal": ("scipy kruskal", lambda: stats.kruskal(X[y == 0], X[y == 1])[0]),
+        "t-test": (
+            "scipy ttest_ind",
+            lambda: abs(stats.ttest_ind(X[y == 0], X[y == 1], equal_var=False)[0]),
+        ),
+        "pearson": ("r_regression", lambda: abs(r_regression(X, y))),
+    }
+    rows = [
+        row(name, scorer(training, name), peer_name, peer(), cpu_seconds(peer, repeats=5))
+        for name, (peer_name, peer) in peers.items()
+    ]
+    bar = cpu_seconds(anova[1], repeats=5)
+    rows += [
+        row(name, scorer(training, name), "f_classif", None, bar)
+        for name in ("snr", "chi2", "mutual-info")
+    ]
+    show("Univariate filters on 100 x 20,000", rows)
+    others = ("union", "mrmr", "fcbf", "cfs", "mfsac")
+    times = {name: 1e3 * cpu_seconds(selector(training, name)) for name in others}
+    show("The other prefilters at their defaults, ms", [times])
+
+
+def peers(_):
+    from mrmr import mrmr_classif
+    from skrebate import ReliefF
+
+    training = wide_cohort()
+    X, y = training.X, training.y
+    information = scorer(training, "mutual-info")
+
+    def on_levels():
+        z = stats.zscore(X)
+        levels = (z > 0.5).astype(int) - (z < -0.5)
+        return mutual_info_classif(levels, y, discrete_features=True) / np.log(2)
+
+    def relief():
+        return ReliefF(n_neighbors=10).fit(X, y).feature_importances_
+
+    def greedy():
+        return mrmr_classif(pd.DataFrame(X), pd.Series(y), K=10, n_jobs=1, show_progress=False)
+
+    continuous = once(partial(mutual_info_classif, X, y, random_state=0))[1]
+    chosen, seconds = once(greedy)
+    ten = partial(selector, training, "mrmr", count=10)
+    rows = [
+        row("mutual-info", information, "mutual_info_classif", None, continuous),
+        row("mutual-info", information, "the same, on our levels", *once(on_levels)),
+        row("relieff", scorer(training, "relieff"), "skrebate", *once(relief)),
+        row("mrmr, fcq, 10 genes", ten(scheme="fcq"), "mrmr_selection", chosen, seconds),
+        row("mrmr, mid, 10 genes", ten(scheme="mid"), "mrmr_selection", None, seconds),
+    ]
+    show("Against slow peers on 100 x 20,000, which run once", rows)
+
+
+def clustering(folder):
+    paper, rows = runpy.run_path(str(TRANSCRIPTION)), []
+    options = {"t-test": {"form": "zhou-wang"}, "relieff": {"n_neighbors": 3}}
+    for data, sizes in (("Colon", (100, 500, 1500)), ("SRBCT", (200,)), ("Lung", (200,))):
+        training = standardised(study_samples(folder, data))
+        training = training.take_samples(training.y.argsort(kind="stable"))
+        y = training.y
+        clusterer = Clusterer(y, np.ones(len(y)))
+        scores = paper["Filters"](y, np.arange(len(y))).by_name()
+        for top in sizes:
+            ours, plain, same = {}, {}, True
+            for name in FILTERS:
+                X = training.X[
+                    :, best_first(scorer(training, name, **options.get(name, {}))())[:top]
+                ]
+                transcribed = partial(paper["cluster"], X, scores[name])
+                expected = [members for _, members in transcribed()]
+                same &= paper["members_of"](clusterer(X, name)) == expected
+                ours[name] = cpu_seconds(partial(clusterer, X, name), repeats=5)
+                plain[name] = cpu_seconds(transcribed, warm_up=False)
+            ratios = [plain[name] / ours[name] for name in FILTERS]
+            rows.append(
+                {
+                    "data": data,
+                    "P": top,
+                    "ms": 1e3 * sum(ours.values()),
+                    "NumPy, ms": 1e3 * sum(plain.values()),
+                    "ratio": sum(plain.values()) / sum(ours.values()),
+                    "by filter": f"{min(ratios):.0f}-{max(ratios):.0f}",
+                    "same clusters": same,
+                }
+            )
+    show("Clustering, summed over the seven filters", rows)
+
+
+def fits(folder):
+    rows = []
+    for data, top in (("Colon", 100), ("Colon", 200), ("Leukemia", 200), ("Lung", 200)):
+        training = standardised(study_samples(folder, data))
+        options = {"bootstraps": 10, "top": top, "representatives": 3, "filters": FILTERS}
+        work = {"selection": partial(bootstrap_features, training, **options)}
+        for base in BASES:
+            ensemble = MFSACClassifier(**options, base=base, random_state=0)
+            work[base] = partial(ensemble.fit, training.X, training.y)
+        times = {name: 1e3 * cpu_seconds(each, repeats=7) for name, each in work.items()}
+        rows.append({"data": data, "P": top, **times})
+    show("MFSAC-EC, ms: ten seven-filter selections, and the whole fit with each base", rows)
+    rows = []
+    for data in ("Colon", "Leukemia", "Lung"):
+        training = study_samples(folder, data)
+        names = ("cemfe", "mfsac-ec", "f-test", "mrmr", "svm-rfe")
+        times = {name: 1e3 * cpu_seconds(partial(fit, compose(name), training)) for name in names}
+        rows.append({"data": data, **times})
+    show("One fit of each method, preprocessing included, ms", rows)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (filters, peers, clustering, fits)}
+    parser = arguments(__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    given = parser.parse_args()
+    with one_thread():
+        for part in given.parts:
+            parts[part](given.data)
