@@ -100,6 +100,7 @@ COMPONENTS = (
                 above=0,
             ),
         ),
+        scorer=f"{__name__}.scorer:ShrunkenScorer",
     ),
     MethodSpec(
         "hive",

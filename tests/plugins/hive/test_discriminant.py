@@ -5,6 +5,9 @@ from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.utils.estimator_checks import check_estimator
 
+from genehive.folds import make_folds
+from genehive.scoring import EstimatorScorer, make_scorer
+from genehive.stage import Stage
 from genehive_plugins.hive.discriminant import ShrunkenDiscriminant
 
 
@@ -45,3 +48,23 @@ def test_a_rare_class_is_not_outvoted():
 def test_it_passes_the_estimator_checks():
     results = check_estimator(ShrunkenDiscriminant(), on_skip=None, on_fail=None)
     assert [each["check_name"] for each in results if each["status"] == "failed"] == []
+
+
+@pytest.mark.parametrize("cv", ["loo", 3])
+@pytest.mark.parametrize("awkward", [False, True])
+def test_the_compiled_scorer_gives_the_classifiers_answers(cv, awkward, monkeypatch):
+    X, y = cohort(20, 30)
+    if awkward:
+        y[0] = 3
+        X[:, 0], X[:, 1], X[:, 2], X[:, 3] = 0.1, y, np.arange(20) == 5, X[:, 4]
+        X[:, 5] = 1e4 + 1e3 * X[:, 5].round()
+    else:
+        monkeypatch.delattr("genehive_plugins.classifiers.checked.fit_classifier")
+    options = {"variance_prior": 4, "correlation_prior": 20, "temperature": 2}
+    arguments = Stage.named("classifier", "shrunken-lda", options), X, y, make_folds(cv, y)
+    compiled, general = make_scorer(*arguments), EstimatorScorer(*arguments)
+    subsets = [(0,), (0, 7), (1, 8), (2, 9), (3, 4, 5, 6), tuple(range(3, 30))]
+    for subset in subsets:
+        assert compiled.decisions(subset) == pytest.approx(general.decisions(subset))
+    costs = 2 ** np.arange(20)
+    assert compiled.losses(subsets, costs).tolist() == general.losses(subsets, costs).tolist()
