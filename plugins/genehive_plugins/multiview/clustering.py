@@ -1,0 +1,166 @@
+"""Steps 1 to 4 of UMVMO-select: solutions, their consensus, their objectives and the moves."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from genehive.contracts import Floats, Ints
+from genehive_plugins.multiview import OBJECTIVES, kernels
+from genehive_plugins.multiview.distances import FARTHEST, Distances, Matrix, mean_of
+from genehive_plugins.multiview.kernels import Cores, Keys, Labels
+
+_NO_INTS = np.empty(0, np.int64)
+_NO_CORES = Cores(_NO_INTS, _NO_INTS, _NO_INTS, np.empty(0, np.uint32))
+
+
+class Solution(NamedTuple):
+    """The views' clusterings, a row of ``centres`` and ``keys`` each, and their consensus."""
+
+    centres: Ints
+    keys: Keys
+    cores: Cores
+    medoids: Ints
+    agreement: float
+
+
+class Partition(NamedTuple):
+    """Every gene's cluster, and every cluster's centre."""
+
+    labels: Labels
+    centres: Ints
+
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.labels, minlength=len(self.centres))
+
+
+def medoids_of(view: Distances, labels: Ints | Labels, clusters: Sequence[int] | Ints) -> Ints:
+    """Return the most central gene of each of these clusters, the first of equals."""
+    by_row, medoids = np.argsort(view.rows), []
+    labels = labels[by_row]
+    for cluster in clusters:
+        genes = by_row[labels == cluster]
+        sums = kernels.distance_sums(view.matrix, view.rows[genes])
+        medoids.append(genes[sums == sums.min()].min())
+    return np.array(medoids)
+
+
+def nearest_centres(view: Distances, centres: Ints) -> Labels:
+    """Label each gene with the position of its nearest centre."""
+    keys = np.empty(len(view.rows), np.uint32)
+    kernels.assign(*view, keys, centres)
+    return kernels.labels_of(keys, centres)
+
+
+class Clusterings:
+    """The space that AMOSA walks. There must be at least three genes.
+
+    Parameters
+    ----------
+    correlation, relevance
+        View 1 and the signal-to-noise ratios, for the objectives.
+    to_forced
+        Genes by forced genes: their correlation distances.
+    cap
+        Lowers the most clusters from the root of the number of genes, but not below 2.
+    """
+
+    def __init__(
+        self,
+        views: Sequence[Distances],
+        correlation: Distances,
+        relevance: Floats,
+        to_forced: Floats,
+        cap: int,
+    ) -> None:
+        self.views, self.correlation, self.relevance = views, correlation, relevance
+        self.n_genes = len(relevance)
+        self.most = max(2, min(math.isqrt(self.n_genes), cap))
+        self.mean: Matrix = mean_of(views)
+        self.mean_view = Distances(self.mean, np.arange(self.n_genes))
+        self._to_forced, self._n_forced = to_forced.sum(axis=1), to_forced.shape[1]
+
+    def random(self, rng: np.random.Generator) -> Solution:
+        """Draw the centres of each view, and move them to their clusters' medoids."""
+        clusters = int(rng.integers(2, self.most + 1))
+        centres = []
+        for view in self.views:
+            drawn = rng.choice(self.n_genes, clusters, replace=False)
+            centres.append(medoids_of(view, nearest_centres(view, drawn), range(clusters)))
+        return self.solution(np.array(centres))
+
+    def solution(self, centres: Ints) -> Solution:
+        """Compute everything from the centres alone."""
+        keys = np.empty((len(self.views), self.n_genes), np.uint32)
+        for view, own_keys, own_centres in zip(self.views, keys, centres, strict=True):
+            kernels.assign(*view, own_keys, own_centres)
+        return self._with_consensus(centres, keys, _NO_CORES)
+
+    def neighbour(self, solution: Solution, rng: np.random.Generator) -> Solution:
+        """Make one of the moves that keep the number of clusters in range, each as likely."""
+        clusters = solution.centres.shape[1]
+        moves = [self.update]
+        moves += [self.insert] * (clusters < self.most) + [self.delete] * (clusters > 2)
+        kind, *draws = rng.random(1 + len(self.views)).tolist()
+        return moves[int(kind * len(moves))](solution, draws)
+
+    def update(self, solution: Solution, draws: Sequence[float]) -> Solution:
+        """In each view, swap a centre for the nearest other gene. ``draws`` lie in [0, 1)."""
+        centres, keys = solution.centres.copy(), solution.keys.copy()
+        for view, own, own_keys, draw in zip(self.views, centres, keys, draws, strict=True):
+            position = int(draw * len(own))
+            former = own[position]
+            own[position] = kernels.nearest_free(*view, own_keys, former)
+            kernels.admit(*view, own_keys, own[position])
+            kernels.dismiss(*view, own_keys, own, former)
+        return self._with_consensus(centres, keys, solution.cores)
+
+    def insert(self, solution: Solution, draws: Sequence[float]) -> Solution:
+        """In each view, make another gene a centre."""
+        views, clusters = solution.centres.shape
+        centres, keys = np.empty((views, clusters + 1), np.int64), solution.keys.copy()
+        centres[:, :-1] = solution.centres
+        for view, own, own_keys, draw in zip(self.views, centres, keys, draws, strict=True):
+            gene = int(draw * (self.n_genes - clusters))
+            for centre in sorted(own[:-1].tolist()):
+                gene += centre <= gene
+            own[-1] = gene
+            kernels.admit(*view, own_keys, gene)
+        return self._with_consensus(centres, keys, solution.cores)
+
+    def delete(self, solution: Solution, draws: Sequence[float]) -> Solution:
+        """In each view, drop a centre."""
+        centres, keys = solution.centres[:, :-1].copy(), solution.keys.copy()
+        parts = zip(self.views, solution.centres, centres, keys, draws, strict=True)
+        for view, old, own, own_keys, draw in parts:
+            position = int(draw * len(old))
+            own[position:] = old[position + 1 :]
+            kernels.dismiss(*view, own_keys, own, old[position])
+        return self._with_consensus(centres, keys, solution.cores)
+
+    def objectives(self, solution: Solution) -> dict[str, float]:
+        """Return the three values to maximise. Centres should be far from the forced genes too."""
+        clusters = len(solution.medoids)
+        relevance, to_forced, between = kernels.total_and_spread(
+            self.relevance, self._to_forced, *self.correlation, solution.medoids
+        )
+        pairs = clusters * (clusters - 1) / 2 + clusters * self._n_forced
+        values = relevance / clusters, (between / FARTHEST + to_forced) / pairs, solution.agreement
+        return dict(zip(OBJECTIVES, values, strict=True))
+
+    def partition(self, solution: Solution) -> Partition:
+        """Complete the consensus: a gene outside the cores joins the nearest medoid."""
+        cores, labels = solution.cores, nearest_centres(self.mean_view, solution.medoids)
+        labels[cores.members] = np.repeat(np.arange(len(cores.anchors)), np.diff(cores.starts))
+        return Partition(labels, solution.medoids)
+
+    def silhouette(self, partition: Partition) -> float:
+        """Measured in the mean of the views."""
+        return kernels.silhouette(self.mean, partition.labels, partition.sizes)
+
+    def _with_consensus(self, centres: Ints, keys: Keys, earlier: Cores) -> Solution:
+        agreed, agreement = kernels.compare_views(centres, keys)
+        cores, medoids = kernels.update_cores(self.mean, agreed, centres[0], earlier)
+        return Solution(centres, keys, cores, medoids, agreement)

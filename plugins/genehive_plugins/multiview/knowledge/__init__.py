@@ -1,0 +1,1 @@
+"""View 2: from the files that users download to a folder that holds IntDis."""

@@ -1,0 +1,64 @@
+"""What the readers of knowledge files share."""
+
+import csv
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+
+from genehive.errors import InputError
+from genehive.reading import Source
+
+_HEAD_LINES = 200
+_DAMAGE = (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+
+
+@contextmanager
+def opened(path: Path, what: str) -> Iterator[IO[Any]]:
+    """Open a plain or compressed file as bytes. Any fault in parsing it becomes a message."""
+    try:
+        with Source(path).open() as stream:
+            yield stream
+    except InputError:
+        raise
+    except (*_DAMAGE, LookupError, SyntaxError, ValueError) as error:
+        cause = " ".join(str(error).split())[:120]
+        raise not_a(path, what, cause) from error
+
+
+def not_a(path: Path, what: str, cause: str) -> InputError:
+    return InputError(f"Cannot read {path} as {what} ({cause}). Check that it is one, and whole.")
+
+
+def lines(path: Path, what: str) -> Iterator[str]:
+    with opened(path, what) as stream:
+        yield from (line.rstrip("\n") for line in io.TextIOWrapper(stream, "utf-8-sig", "replace"))
+
+
+def head(path: Path, what: str) -> list[str]:
+    """Return the first lines, from which a reader tells the layout."""
+    first = list(islice(lines(path, what), _HEAD_LINES))
+    if not any(map(str.strip, first)):
+        raise not_a(path, what, "it is empty")
+    return first
+
+
+def table(stream: IO[Any], columns: dict[int, str], **layout: Any) -> Any:
+    """Read these columns under these names. Every cell is text, and ``NA`` is a gene's name."""
+    defaults = {"sep": "\t", "quoting": csv.QUOTE_NONE, "dtype": "category"}
+    return pd.read_csv(
+        stream,
+        header=None,
+        usecols=sorted(columns),
+        names=[columns[column] for column in sorted(columns)],
+        na_filter=False,
+        encoding_errors="replace",
+        **defaults | layout,
+    )
