@@ -81,13 +81,7 @@ def reference_genes(method: Method, plan: tuple[Stage, ...]) -> tuple[str, ...]:
 
 def describe_steps(fit: Fit) -> list[str]:
     """Say what the preprocessing did, in sentences for the user."""
-    sentences = (
-        transform.describe()
-        if hasattr(transform, "describe")
-        else f"The preprocessor {stage.name} was applied."
-        for stage, transform in fit.steps
-    )
-    return [sentence for sentence in sentences if sentence]
+    return [sentence for _, transform in fit.steps if (sentence := transform.describe())]
 
 
 def _with_reference(stage: Stage, method: Method, training: Training) -> Stage:

@@ -8,6 +8,7 @@ import numpy as np
 
 from genehive.contracts import Bools, Floats
 from genehive.dataset import Dataset
+from genehive.reading.names import unsuffixed
 
 
 class Aligned(NamedTuple):
@@ -23,10 +24,10 @@ def align(genes: Sequence[str], symbols: Mapping[str, str], cohort: Dataset) -> 
     values = cohort.X.to_numpy(np.float64)
     columns = cohort.X.columns.get_indexer(list(genes))
     found = columns >= 0
-    if found.mean() < 0.5:
+    if 2 * found.sum() < min(len(genes), values.shape[1]):
         probes = _probes_by_symbol(cohort)
         matches = [
-            [column] if column >= 0 else probes.get(symbols.get(gene, gene).casefold(), [])
+            [column] if column >= 0 else [at for key in _keys(gene, symbols) for at in probes[key]]
             for gene, column in zip(genes, columns, strict=True)
         ]
         matched = np.array([bool(match) for match in matches])
@@ -46,8 +47,13 @@ def symbols_of(dataset: Dataset) -> dict[str, str]:
 
 
 def _probes_by_symbol(cohort: Dataset) -> dict[str, list[int]]:
-    """A gene without a symbol goes by its name, which may be one."""
     symbols, probes = symbols_of(cohort), defaultdict(list)
     for column, gene in enumerate(cohort.X.columns.tolist()):
-        probes[symbols.get(gene, gene).casefold()].append(column)
+        for key in _keys(gene, symbols):
+            probes[key].append(column)
     return probes
+
+
+def _keys(gene: str, symbols: Mapping[str, str]) -> list[str]:
+    """A probe may have several symbols. One with none goes by its name, which may be a symbol."""
+    return [each.strip().casefold() for each in symbols.get(gene, unsuffixed(gene)).split("///")]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from genehive.dataset import Dataset, codes
 from genehive.errors import InputError, listing
+from genehive.reading.names import folded
 from genehive.terminal import printable
 from genehive.validation.interval import effective_samples, wilson_interval
 from genehive.validation.metrics import auc, balanced_accuracy
@@ -66,12 +67,10 @@ class Evaluation:
 
 
 def known_labels(cohort: Dataset, classes: Sequence[str]) -> pd.Series:
-    """Return the cohort's labels, spelt as the model's classes where only case differs."""
-    spellings = {name.casefold(): name for name in classes}
+    """Return the cohort's labels, spelt as the model's classes where only case or spacing differs."""
+    spellings = {folded(name): name for name in classes}
     labels = pd.Series(dtype=object) if cohort.y is None else cohort.y.dropna()
-    return labels.map(
-        lambda name: name if name in classes else spellings.get(name.casefold(), name)
-    )
+    return labels.map(lambda name: name if name in classes else spellings.get(folded(name), name))
 
 
 def evaluate(

@@ -236,17 +236,17 @@ class Model:
                 f"{listing(names, most=30)}. {remedy}"
             )
         have = f"{found.sum():,} of the model's {len(found):,} genes"
-        enough = found[self.screened].sum() >= FEWEST_GENES / 2
         if self.sample_steps and found.mean() < (0.25 if aligned.by_symbol else 0.5):
             raise InputError(
                 f"The data have {have}, too few to normalise by. Give the genes in the model's "
                 "genes.csv, or select again with --panel-only."
             )
-        if self.reference and not enough:
-            return [f"The data have {have}, so scale was checked on the panel alone."]
-        if aligned.by_symbol:
-            return [f"The gene names differ from the model's; {have} were matched by symbol."]
-        return [] if found.all() else [f"The data have {have}; those were used to normalise."]
+        notes = [f"The names differ, so {have} were matched by symbol."] * aligned.by_symbol
+        if self.reference and found[self.screened].sum() < FEWEST_GENES / 2:
+            notes.append(f"The data have {have}, so scale was checked on the panel alone.")
+        elif not (found.all() or notes):
+            notes.append(f"The data have {have}; those were used to normalise.")
+        return notes
 
 
 _STORED_TYPES = (Model, Reference, PanelRange, *RULES)
@@ -269,9 +269,9 @@ def load(run_dir: str | os.PathLike[str], *, trust: str | Sequence[str] = ()) ->
         )
     try:
         model = read_records(folder, _STORED_TYPES, split_names(trust))
-        # A trial call, so that damage shows here and is not blamed on the user's data.
+        # Trial calls, so that damage shows here and is not blamed on the user's data.
         model._classify(model.panel_range.lower[None])
-        apply_steps(model.sample_steps, np.ones((1, len(model.required_genes))))
+        model.call_cohort(Dataset(pd.DataFrame(np.ones((1, len(model.genes))), None, model.genes)))
     except InputError:
         raise
     except (

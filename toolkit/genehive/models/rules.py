@@ -11,6 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from genehive.contracts import Floats, Ints
+from genehive.voting import vote, vote_scores
 
 
 @dataclass(frozen=True)
@@ -54,11 +55,7 @@ class Gaussian(Rule):
 
 @dataclass(frozen=True)
 class Pairwise(Rule):
-    """One against one, with libsvm's vote: a tie goes to the earliest class.
-
-    ``weights`` has a row for each pair of classes, in the order of ``np.triu_indices``, and a
-    positive margin votes for the first of the pair.
-    """
+    """One against one. ``weights`` has a row for each pair, as ``genehive.voting`` orders them."""
 
     gives_probabilities: ClassVar[bool] = False
     weights: Floats
@@ -68,21 +65,10 @@ class Pairwise(Rule):
         return _products(X, self.weights) + self.offsets
 
     def predict(self, X: Floats) -> Ints:
-        margins = self.margins(X)
-        return self.classes[self._by_class(margins > 0, margins <= 0).argmax(axis=1)]
+        return self.classes[vote(self.margins(X), len(self.classes))]
 
     def scores(self, X: Floats) -> Floats:
-        """As scikit-learn's: the margin, or the votes plus up to a third for confidence."""
-        margins = self.margins(X)
-        sums = self._by_class(margins, -margins)
-        if len(self.classes) == 2:
-            return sums
-        return self._by_class(margins >= 0, margins < 0) + sums / (3 * (np.abs(sums) + 1))
-
-    def _by_class(self, for_first: np.ndarray, for_second: np.ndarray) -> Floats:
-        member = np.eye(len(self.classes))
-        first, second = np.triu_indices(len(member), 1)
-        return _products(for_first, member[:, first]) + _products(for_second, member[:, second])
+        return vote_scores(self.margins(X), len(self.classes))
 
 
 @dataclass(frozen=True)
@@ -173,7 +159,7 @@ class Vote(Rule):
 RULES = (Linear, Gaussian, Pairwise, RadialPairwise, Neighbours, Tree, Projected, Vote)
 
 
-def _products(X: np.ndarray, rows: Floats) -> Floats:
+def _products(X: Floats, rows: Floats) -> Floats:
     return np.einsum("sg,rg->sr", np.ascontiguousarray(X, np.float64), np.ascontiguousarray(rows))
 
 

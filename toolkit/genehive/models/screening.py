@@ -21,7 +21,8 @@ _LEAST_SPREAD_MARGIN = np.log(1.25)
 _LEAST_CENTRE_MARGIN = 0.15
 _SHARED_PROFILE = 0.3
 _FARTHEST = 1.0
-_DIMMEST = 1 / 3
+_DIMMEST = 0.5
+_NEARLY_DARK = 0.15
 
 
 class Screened(NamedTuple):
@@ -105,7 +106,7 @@ class PanelRange:
     @classmethod
     def fit(cls, X: Floats) -> Self:
         lower, upper = np.nan_to_num([np.fmin.reduce(X), np.fmax.reduce(X)])
-        return cls(lower, upper, float(_root_mean_square(X).min()))
+        return cls(lower, upper, float(_brightness(X, lower, upper).min()))
 
     def too_far(self, X: Floats) -> Bools:
         """Whether samples lie a whole range outside the ranges, on average over the genes."""
@@ -115,7 +116,14 @@ class PanelRange:
 
     def too_faint(self, X: Floats) -> Bools:
         """Dim or logged intensities fall inside ranges that reach down to 0; this finds them."""
-        return _root_mean_square(np.where(np.isnan(X), self.upper, X)) < _DIMMEST * self.faintest
+        faint = _brightness(X, self.lower, self.upper) < _DIMMEST * self.faintest
+        return faint & (self.faintest > _NEARLY_DARK)
+
+
+def _brightness(X: Floats, lower: Floats, upper: Floats) -> Floats:
+    """The mean of the values, each as a share of its gene's largest. A gap counts as bright."""
+    largest = np.maximum(upper, -lower)
+    return np.nan_to_num(X / np.where(largest, largest, np.nan), nan=1.0).mean(axis=1)
 
 
 def _root_mean_square(X: Floats) -> Floats:

@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from genehive import InputError, compose
+from genehive.contracts import Training
+from genehive.fitting import fit
+from genehive.registry import registry
+from genehive.scale import describe_scale, describe_steps, preprocessing_plan
+
+rng = np.random.default_rng(0)
+NOISE = rng.normal(size=(30, 200))
+COUNTS = rng.poisson(np.exp(3 + 2 * NOISE)).astype(float)
+
+
+def plan(X, **parts):
+    return [stage.name for stage in preprocessing_plan(compose("f-test", **parts), Training(X))]
+
+
+def depth_alone(seed, samples, genes=600):
+    """The second class is sequenced five times deeper, and differs in nothing else."""
+    rng = np.random.default_rng(seed)
+    y = np.arange(samples) % 2
+    depths = np.where(y, 5, 1) * rng.lognormal(0, 0.15, samples)
+    means = np.outer(depths, rng.lognormal(1.5, 2, genes)) * rng.gamma(10, 0.1, (samples, genes))
+    return Training(rng.poisson(means).astype(float), y)
+
+
+@pytest.mark.parametrize(
+    ("X", "scale"),
+    [
+        (COUNTS, "counts"),
+        (np.where(NOISE > 2, np.nan, COUNTS), "counts"),
+        (COUNTS + 10 + np.arange(200), "counts"),
+        (COUNTS * 0.731, "counts"),
+        (np.rint(500 * NOISE), "linear"),
+        (COUNTS.clip(20, 16_000), "linear"),
+        (np.exp(NOISE - 1), "linear"),
+        (NOISE, "log"),
+        (8 + NOISE, "log"),
+        (np.log2(1 + COUNTS), "log"),
+        (2 * np.sign(NOISE), "discrete"),
+        (np.full((3, 3), np.nan), "discrete"),
+    ],
+)
+def test_scales_are_told_apart(X, scale):
+    assert describe_scale(X) == scale
+
+
+def test_the_plan_adds_what_the_data_call_for():
+    assert plan(NOISE) == ["impute", "zscore"]
+    assert plan(COUNTS) == ["log-cpm", "impute", "zscore"]
+    assert plan(COUNTS, preprocess="none") == ["log-cpm", "impute"]
+    assert plan(COUNTS, preprocess="log,minmax") == ["log-cpm", "impute", "minmax"]
+    assert plan(NOISE, preprocess="quantile,minmax,impute") == ["quantile", "impute", "minmax"]
+
+
+def test_quantile_is_left_out_for_a_panel_or_a_narrow_assay():
+    assert plan(NOISE, preprocess="quantile", panel_only=True) == ["impute"]
+    narrow = {"preprocess.quantile.min_genes": 201}
+    assert plan(NOISE, preprocess="quantile", options=narrow) == ["impute"]
+
+
+@pytest.mark.parametrize("name", [spec.name for spec in registry().components("method")])
+def test_every_method_gets_complete_values_at_one_depth(name):
+    X = np.where(NOISE > 2, np.nan, COUNTS)
+    X[1] = 7 * X[0]
+    training = Training(X)
+    for stage in preprocessing_plan(compose(name), training):
+        transform = stage.spec.load().fit(training, **stage.options)
+        training = replace(training, X=transform.transform(training.X))
+    assert np.isfinite(training.X).all()
+    np.testing.assert_allclose(training.X[0], training.X[1], atol=1e-9)
+
+
+@pytest.mark.parametrize("panel_only", [False, True])
+@pytest.mark.parametrize("classifier", ["logistic", "naive-bayes"])
+def test_a_class_difference_in_depth_alone_gives_chance(classifier, panel_only):
+    method = compose("f-test", classifier=classifier, max_genes=10, panel_only=panel_only)
+    accuracies = []
+    for seed in range(6):
+        cohort = depth_alone(seed, 260)
+        fitted = fit(method, cohort.take_samples(np.arange(60)))
+        accuracies.append(np.mean(fitted.predict(cohort.X[60:]) == cohort.y[60:]))
+    assert np.mean(accuracies) == pytest.approx(0.5, abs=0.05)
+    assert "thinned" in describe_steps(fitted)[0]
+
+
+def test_a_panel_of_counts_needs_room_for_a_reference_gene():
+    with pytest.raises(InputError, match="Raise max_genes to 2"):
+        plan(COUNTS, panel_only=True, max_genes=1)
+
+
+def test_a_held_out_gap_is_filled_although_training_had_none(planted):
+    training = planted().training()
+    fitted = fit(compose("f-test", classifier="lda"), training)
+    assert np.isfinite(fitted.scores(np.full((1, 60), np.nan), 2)).all()
+    assert not any("missing" in sentence for sentence in describe_steps(fitted))
