@@ -26,13 +26,9 @@ CORRELATION_PRIOR = Option(
 )
 
 
-def _check_nested(method: Method) -> None:
-    if method.fitness and method.fitness.name != "separation":
-        raise InputError(
-            f"The search nested-forward works with the fitness separation only, not "
-            f"{method.fitness.name}. Choose another search too, such as forward."
-        )
-    if method.classifier.name == CLASSIFIER and method.classifier.options["temperature"] != 1:
+def _check_temperature(method: Method) -> None:
+    stages = method.fitness and method.fitness.name, method.classifier.name
+    if stages == ("separation", CLASSIFIER) and method.classifier.options["temperature"] != 1:
         raise InputError(
             "The search nested-forward estimates classifier.temperature itself. "
             "Leave the option out, or choose another search."
@@ -76,14 +72,14 @@ COMPONENTS = (
     ),
     SearchSpec(
         "nested-forward",
-        "Forward selection, sized and calibrated by repeating it on inner folds",
+        "Forward selection; with separation, sized and calibrated by repeating it on inner folds",
         f"{__name__}.search:nested_forward",
         (
             Option("size", int, 30, "The most genes to consider, unless max_genes is set", low=1),
             Option("folds", int, 5, "Inner folds", low=2),
         ),
         fitness="separation",
-        check=_check_nested,
+        check=_check_temperature,
     ),
     ClassifierSpec(
         CLASSIFIER,

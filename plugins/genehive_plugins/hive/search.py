@@ -3,12 +3,13 @@
 Genes that were chosen for separating the training samples separate them too well, so no figure
 from those samples can say when to stop, or how sure a call is. Each inner fold therefore chooses
 its own genes, and is judged on samples that had no say in them.
+
+Any other fitness is too costly to repeat, and gets plain forward selection.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import cast
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from genehive_plugins.hive.calibration import calibrate, choose_size
 from genehive_plugins.hive.discriminant import discriminant
 from genehive_plugins.hive.moments import Moments
 from genehive_plugins.hive.separation import Separation
+from genehive_plugins.searches.forward import forward
 from genehive_plugins.searches.plain import head_of, wanted_size
 
 _SHORTLIST = 300
@@ -29,7 +31,8 @@ _SHORTLIST = 300
 def nested_forward(task: Task, *, size: int, folds: int) -> Selection:
     """Take ``max_genes`` genes or, without it, the fewest that do as well as any number."""
     objective, count = task.objective, wanted_size(task, size)
-    fitness = cast(Separation, objective.fitness)
+    if not isinstance(fitness := objective.fitness, Separation):
+        return forward(task, size=size, stop="perfect", floating=False, swaps=False)
     ranking = _grow(objective, _shortlist(fitness.moments, task.n_genes, count), count)
     path = head_of(ranking, replace(task, cap=len(ranking)), len(ranking)).path
     capped = task.training.max_genes is not None

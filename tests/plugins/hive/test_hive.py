@@ -122,12 +122,16 @@ def test_another_classifier_gets_the_same_panel():
     assert hive(X, y, classifier="svm").panel.tolist() == hive(X, y).panel.tolist()
 
 
-@pytest.mark.parametrize(
-    "settings", [{"fitness": "accuracy"}, {"options": {"classifier.temperature": 2}}]
-)
-def test_settings_that_it_would_ignore_are_refused(settings):
+def test_another_fitness_gets_plain_forward_selection():
+    X, y = cohort(genes=20)
+    settings = {"fitness": "accuracy", "max_genes": 4}
+    plain = hive(X, y, search="forward", **settings)
+    assert hive(X, y, **settings).panel.tolist() == plain.panel.tolist()
+
+
+def test_a_temperature_that_it_would_replace_is_refused():
     with pytest.raises(InputError, match="another search"):
-        compose("hive", **settings)
+        compose("hive", options={"classifier.temperature": 2})
 
 
 def test_asinh_bends_intensities_and_leaves_logs():
