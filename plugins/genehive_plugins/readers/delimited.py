@@ -20,7 +20,7 @@ _BLOCK_CHARACTERS = 1 << 18
 
 
 def read(source: Source) -> Grid | None:
-    if b"\0" in source.start[:64] and not source.start.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if source.start.count(0) > 10 and not source.start.startswith((b"\xff\xfe", b"\xfe\xff")):
         return None
     return read_lines(source.lines(), source)
 
@@ -32,6 +32,7 @@ def read_lines(lines: Iterator[str], source: Source, separator: str | None = Non
     if separator == " ":
         head = [line.strip() + "\n" for line in head]
         lines = (line.strip() + "\n" for line in lines)
+    check_size(extent=max((line.count(separator) for line in head), default=0))
     header, end = dialect.find_header(head, separator)
     if not source.all_text:
         dialect.refuse_values_as_header(header)
@@ -49,7 +50,7 @@ def read_rows(
     """Read the rows under a header."""
     width = len(header)
     splitter = _Splitter(header, separator, quote, pad=source.all_text)
-    numbers = bytearray()
+    numbers = bytearray()  # grows in place, where joining arrays would need twice the memory
     height = 0
     places, words, kept = [np.empty(0, np.int64)], [], []
     decimal, verbatim = source.decimal, np.arange(width)
@@ -114,7 +115,10 @@ class _Splitter:
         return (f"Left out, as lines that are no rows of the table: {skipped}.",) if skipped else ()
 
     def blocks(self, lines: Iterator[str]) -> Iterator[pa.Array]:
+        count = 0
         while block := _take(lines):
+            count += len(block)
+            check_size(extent=count)
             cells = self._split_regular(block)
             if cells is None:
                 cells = pa.array(self._split_any(block, lines), pa.large_string())

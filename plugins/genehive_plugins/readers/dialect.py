@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from genehive.errors import InputError
 from genehive.reading import names
@@ -22,12 +22,12 @@ def first_lines(lines: Iterator[str]) -> list[str]:
     """Take enough lines to judge a table by."""
     head: list[str] = []
     size = count = 0
-    for line in lines:
+    for line in islice(lines, 100_000):
         if head or line.strip():
             head.append(line)
         if line.strip() and not is_comment(line):
             size, count = size + len(line), count + 1
-        if count >= 200 or (count >= 8 and size > 1 << 16) or len(head) > 100_000:
+        if count >= 200 or (count >= 8 and size > 1 << 16):
             break
     return head
 
@@ -71,17 +71,20 @@ def find_header(head: list[str], separator: str) -> tuple[list[str], int]:
         for at, (row, _) in enumerate(rows)
         if filled[at] == most or _could_be_header(row, filled[at : at + 2], most)
     )
+    if _heads_groups(*(row for row, _ in rows[place : place + 3])):
+        place += 1
     header, end = rows[place]
-    if comments and not place and _mostly_numbers(header):
+    if comments and not place:
         commented = next(records([head[comments - 1].lstrip("# ")], separator))
-        if len(commented) == len(header):
+        heads = _mostly_numbers(header) or (_heads_ids(commented) and not _heads_ids(header))
+        if len(commented) == len(header) and heads:
             header, end, place = commented, comments, -1
     body = [row for row, _ in rows[place + 1 :] if _filled(row) > 1]
     # R writes no name above its row names.
     wider = [row for row in body if len(row) == len(header) + 1]
     if len(wider) > len(body) / 2 and any(row[-1].strip() for row in wider):
         header = ["", *header]
-    return list(map(names.tidy, header)), end
+    return names.headings(header), end
 
 
 def refuse_values_as_header(header: list[str]) -> None:
@@ -108,6 +111,19 @@ def _could_be_header(row: list[str], filled: list[int], most: int) -> bool:
     if not filled[0] or filled[1:] == [0] or row[0].rstrip().endswith(":"):
         return False
     return filled[0] > 0.7 * most or (filled[0] == most - 1 and (most > 2 or not row[0].strip()))
+
+
+def _heads_ids(row: list[str]) -> bool:
+    kinds = (names.SAMPLE_ID, names.PATIENT, names.PROBE_ID, names.SYMBOL)
+    return any(names.is_a(kind, cell) for kind in kinds for cell in row[:1])
+
+
+def _heads_groups(*rows: list[str]) -> bool:
+    """Say whether the first of three rows has gaps, and the second is the real header."""
+    if len(rows) < 3 or not all(rows) or not rows[0][0] or _filled(rows[0]) >= _filled(rows[1]):
+        return False
+    has_numbers = [any(map(_NUMBER.fullmatch, row)) for row in rows]
+    return len(rows[0]) == len(rows[1]) and has_numbers == [False, False, True]
 
 
 def _mostly_numbers(row: list[str]) -> bool:

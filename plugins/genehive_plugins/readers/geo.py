@@ -90,7 +90,7 @@ def _table(lines: Iterator[str], source: Source) -> Grid:
 
     body = rows()
     header = next(dialect.records(chain(body, ["\n"]), "\t")) or [""]
-    return delimited.read_rows(list(map(names.tidy, header)), body, source, "\t")
+    return delimited.read_rows(names.headings(header), body, source, "\t")
 
 
 def _facts(fields: Iterable[tuple[str, str]]) -> Facts:

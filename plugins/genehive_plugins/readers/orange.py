@@ -13,7 +13,7 @@ _FLAGS = re.compile(r"((class|meta|ignore|weight|[cmiw]|\S+=(\\ |\S)*)( +|$))*")
 
 def read(source: Source) -> Matrix | None:
     lines = source.lines()
-    top = [list(map(names.tidy, row)) for row in islice(dialect.records(lines, "\t"), 3)]
+    top = [names.tidied(row) for row in islice(dialect.records(lines, "\t"), 3)]
     if len(top) < 3 or sum(kind in _NUMERIC for kind in top[1]) < max(1, len(top[0]) / 4):
         return None
     header, kinds, flags = (row + [""] * (len(top[0]) - len(row)) for row in top)

@@ -5,7 +5,7 @@ import re
 import zipfile
 from typing import Any
 
-from python_calamine import SheetTypeEnum, load_workbook
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, load_workbook
 
 from genehive.errors import InputError, listing
 from genehive.reading import Grid, Source, check_size, names
@@ -28,10 +28,14 @@ def read(source: Source) -> Grid | None:
         titles = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         if source.worksheet is not None:
             titles = [find("worksheet", source.worksheet, titles)]
-        sheets = {title: book.get_sheet_by_name(title).to_python() for title in titles}
+        sheets = {title: _rows(book, title) for title in titles}
     rows = _names_sheet(sheets) if source.all_text else _values_sheet(sheets)
     lines = ("\t".join(map(_cell, row)) + "\n" for row in rows)
     return delimited.read_lines(lines, source, "\t")
+
+
+def _rows(book: CalamineWorkbook, title: str) -> Rows:
+    return book.get_sheet_by_name(title, load_merged_cells=False).to_python(preserve_errors=True)
 
 
 def _check_declared_size(content: io.BytesIO) -> None:
@@ -73,7 +77,7 @@ def _names_sheet(sheets: dict[str, Rows]) -> Rows:
 
 
 def _cell(value: Any) -> str:
-    text = names.as_text(value)
+    text = value.value if isinstance(value, CellError) else names.as_text(value)
     if isinstance(value, str) and re.search(r'["\t\r\n]', text):
         return '"' + names.tidy(text).replace('"', '""') + '"'
     return text

@@ -13,6 +13,7 @@ from genehive.inspection.findings import Finding, counted
 
 _GENES_COMPARED = 2000
 _GENES_FOR_A_PROFILE = 100
+_GENES_FOR_A_REACH = 10
 _NEAR = 0.1
 """Near-duplicates lie within this share of the squared distance to their other neighbours."""
 _FAR = 8
@@ -48,7 +49,7 @@ def compare_samples(values: Floats, varying: Ints) -> Likeness:
     typicality = np.ones(count)
     if has_profile:
         typicality = _unit_rows(some) @ _unit_rows(np.median(some, axis=0)[None])[0]
-    some = _unit_rows(some.T).T.astype(np.float32)
+    some = _unit_rows(some.T).T.astype(np.float32 if has_profile else np.float64)
 
     neighbour = min(10, max(2, count // 4))
     squares = np.einsum("ij,ij->i", some, some)
@@ -59,13 +60,14 @@ def compare_samples(values: Floats, varying: Ints) -> Likeness:
         rows = slice(start, start + 1000)
         distances = (squares[rows, None] + squares - 2 * some[rows] @ some.T).clip(0)
         reach[rows] = np.partition(distances, neighbour, axis=1)[:, neighbour]
-        reach[rows] *= reach[rows] > 1e-4 * squares.mean()
-        limit = max(near, 1e-4) * reach[rows, None]
+        reach[rows] *= reach[rows] > 1e-4 * squares.mean()  # what is less is rounding
+        limit = near * reach[rows, None]
         close += np.add(np.argwhere(distances < limit), (start, 0)).tolist()
     one_way = set(map(tuple, close))
     mutual = [
         (first, second) for first, second in close if first < second and (second, first) in one_way
     ]
+    reach *= some.shape[1] >= _GENES_FOR_A_REACH
     return Likeness(np.array(mutual, np.int64).reshape(-1, 2), reach, typicality)
 
 

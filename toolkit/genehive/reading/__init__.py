@@ -18,7 +18,7 @@ import pandas as pd
 from genehive.dataset import Dataset
 from genehive.errors import InputError, unknown_name
 from genehive.reading import joining, names
-from genehive.reading.assembly import Request, assemble
+from genehive.reading.assembly import Request, assemble, has_infinity
 from genehive.reading.joining import Columns
 from genehive.reading.layout import arrange
 from genehive.reading.loading import EXAMPLES, load, locate, text_table
@@ -134,7 +134,8 @@ def _is_sound(dataset: Dataset) -> bool:
         and all(axis.is_unique and axis.inferred_type == "string" for axis in X.axes)
         and all(each.index.equals(X.index) for each in facts)
         and all(pd.api.types.infer_dtype(each) == "string" for each in facts)
-        and not np.isinf(X.to_numpy()).any()
+        and X.size > 0
+        and not has_infinity(X.to_numpy())
     )
 
 

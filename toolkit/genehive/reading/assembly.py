@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genehive.contracts import Floats
 from genehive.dataset import Dataset
 from genehive.errors import InputError, listing
 from genehive.reading import joining, names, roles
@@ -89,13 +90,17 @@ def _named_values(matrix: Matrix) -> pd.DataFrame:
             "each sample its own ID, and mark samples of one patient with --group-column."
         )
     genes = names.made_unique(_names(matrix.genes, values.shape[1], "g"))
-    if np.isinf(values).any():
+    if has_infinity(values):
         row, column = np.argwhere(np.isinf(values))[0]
         raise InputError(
             f"The value of {genes[column]} in {samples[row]} is infinite, as the log of zero "
             "would be. Replace such values, or leave their cells empty."
         )
     return pd.DataFrame(values, samples, pd.Index(genes, object), copy=False)
+
+
+def has_infinity(values: Floats) -> bool:
+    return bool(np.isinf([np.fmin.reduce(values, None), np.fmax.reduce(values, None)]).any())
 
 
 def _names(given: Sequence[Any] | None, count: int, prefix: str) -> list[str]:

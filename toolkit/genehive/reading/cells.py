@@ -14,9 +14,9 @@ _MISSING = pa.array(MISSING, pa.large_string())
 
 
 def _spelling(decimal: str | None) -> str:
-    """Return the pattern of a number. Thousands may be grouped once the decimal mark is known."""
+    """Return the pattern of a number. One mark groups thousands if the other is the decimal."""
     mark, grouper = _MARKS[decimal or "point"]
-    whole = rf"(\d+|[1-9]\d?\d?([{grouper} ']\d\d\d)+)" if decimal else r"\d+"
+    whole = rf"(\d+|[1-9]\d?\d?([{grouper if decimal else ''} ']\d\d\d)+)"
     return rf"^[-+]?({whole}([{mark}]\d*)?|[{mark}]\d+)(e[-+]?\d+)?$|^[-+]?inf(inity)?$"
 
 
@@ -42,9 +42,10 @@ def decimal_mark(sample: list[str], separator: str) -> str | None:
         return None
     example = sample[unclear[0]].strip()
     shown = "point" if "." in example else "comma"
-    usual = {";": "comma", ",": "point"}.get(separator)
-    if usual == "point" or shown == (usual or "point"):
-        return usual or "point"
+    if separator == ",":
+        return "point"
+    if separator == ";" and shown == "comma":
+        return "comma"
     # Grouped thousands come with plenty of smaller whole numbers; three decimals do not.
     if _matching(cells, r"^-?[1-9]\d?\d?$").sum() < len(unclear) / 10:
         return shown

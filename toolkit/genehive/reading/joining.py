@@ -33,6 +33,8 @@ def id_columns(sheet: Columns) -> list[str]:
 
 def join_samples(samples: Sequence[str] | None, own: Columns, sheet: Columns) -> Joined:
     """Look each sample up in a sheet: by its ID, or else by another ID that its file gives it."""
+    if not any(map(any, sheet.values())):
+        raise InputError("The labels have a header but no rows. Check that they were saved whole.")
     keys = [] if samples is None else [samples]
     keys += [
         cells
@@ -66,7 +68,7 @@ def _numbered(cells: Sequence[str]) -> bool:
 def with_header(table: Columns, ids: Sequence[str]) -> Columns:
     """Put the first row back among the others if it holds an ID, and so was no header."""
     known = set(ids) - {""}
-    if not any(name in known and not known.isdisjoint(cells) for name, cells in table.items()):
+    if known.isdisjoint(table):
         return table
     return {
         f"column {place + 1}": [names.unsuffixed(name), *cells]

@@ -12,7 +12,8 @@ from genehive.reading.names import is_a
 from genehive.reading.orientation import Clues
 from genehive.reading.tables import Grid, Matrix
 
-_SPOILT_NUMBER = re.compile(r"[<>(~$]?\s?-?\d+[.,]\d+\s?[^\d.,]*$")
+_SPOILT_NUMBER = re.compile(r"[<>(~$]?\s?-?\d+([.,]\d+\s?[^\d.,]*|[%)])$")
+_ID_HEADING = re.compile(r"(?i)(?<!^b)id$|name|identifier|number|code$|#$")  # BID is a gene
 
 
 def arrange(grid: Grid, samples_in: str | None = None, clues: Clues | None = None) -> Matrix:
@@ -20,7 +21,7 @@ def arrange(grid: Grid, samples_in: str | None = None, clues: Clues | None = Non
     clues = clues or Clues()
     if not len(grid.numbers):
         raise InputError("The table has a header but no rows. Check that it was saved whole.")
-    aside = _annotation_columns(grid, clues.columns)
+    aside = _annotation_columns(grid, clues)
     _refuse_results_table(grid, aside)
     if aside.all():
         raise InputError(
@@ -65,7 +66,7 @@ def _samples_in_columns(grid: Grid, aside: Bools, clues: Clues, notes: list[str]
     # A sample may be called "Mean" or "Case"; being on the sample sheet settles it.
     for place in np.flatnonzero(aside)[1:]:
         name = grid.header[place]
-        aside[place] = not (name and name in clues.samples and place not in grid.word_columns)
+        aside[place] = not (name and name in clues.samples)
     aside[[place for place, name in enumerate(grid.header) if name == "GC"]] = True
     places = np.flatnonzero(aside).tolist()
     ids = _gene_id_columns(grid, places)
@@ -76,9 +77,10 @@ def _samples_in_columns(grid: Grid, aside: Bools, clues: Clues, notes: list[str]
     is_fact = np.zeros(len(genes), bool)
     is_fact[grid.word_rows[~aside[grid.word_columns]]] = True
     is_fact &= _without_numbers(grid.numbers, ~aside)
-    is_fact[names.annotation_places(genes, clues.columns)] = True
+    for row in names.annotation_places(genes, clues.columns):
+        is_fact[row] = genes[row] not in clues.genes
     rows = ~is_fact
-    rows[[row for row, gene in enumerate(genes) if names.COUNTER_SUMMARY.match(gene)]] = False
+    rows[[row for row, gene in enumerate(genes) if gene in names.COUNTER_SUMMARIES]] = False
     if "" in genes:
         rows &= np.array(list(map(bool, genes))) | ~_without_numbers(grid.numbers, ~aside)
     _refuse_words(grid, rows, ~aside, [gene or f"row {row + 1}" for row, gene in enumerate(genes)])
@@ -103,11 +105,11 @@ def _samples_in_columns(grid: Grid, aside: Bools, clues: Clues, notes: list[str]
     )
 
 
-def _annotation_columns(grid: Grid, asked: Sequence[str]) -> Bools:
+def _annotation_columns(grid: Grid, clues: Clues) -> Bools:
     """Mark the columns that hold no expression values, by their names or else their cells."""
     height, width = grid.numbers.shape
     aside = np.zeros(width, bool)
-    aside[names.annotation_places(grid.header, asked)] = True
+    aside[names.annotation_places(grid.header, clues.columns)] = True
     for place in (place for place, name in enumerate(grid.header) if not name):
         column = grid.numbers[:, place]
         aside[place] = (
@@ -128,24 +130,28 @@ def _annotation_columns(grid: Grid, asked: Sequence[str]) -> Bools:
         aside[place] = (outside or not numbers[place]) and not spoilt
     for place in {0, width - 1}:
         aside[place] |= _counts_rows(grid.numbers[:, place])
-    if not aside.any() or (not aside[0] and grid.header[0].casefold() in ("name", "identifier")):
-        aside[0] = is_a(_ANY_NAME, grid.header[0]) or _numbers_are_ids(grid.numbers)
+    first = int(aside.argmin())
+    leading = "" if any(grid.header[:first]) else grid.header[first]
+    aside[first] |= _numbers_are_ids(leading, grid.numbers[:, first:])
+    if clues.genes:
+        genes = set(clues.genes)
+        aside &= [name not in genes for name in grid.header]
     return aside
-
-
-_ANY_NAME = re.compile("names?|identifier|.*id")
 
 
 def _counts_rows(column: Floats) -> bool:
     return len(column) > 5 and column[0] in (0, 1) and bool((np.diff(column) == 1).all())
 
 
-def _numbers_are_ids(numbers: Floats) -> bool:
-    """Say whether the first column has distinct whole numbers, beside columns of fractions."""
+def _numbers_are_ids(name: str, numbers: Floats) -> bool:
+    """Say whether a first column of distinct whole numbers is headed like IDs, or stands out."""
     first, rest = numbers[:, 0], numbers[:50, 1:50]
-    if len(first) < 5 or not rest.size or len(np.unique(first)) < len(first):
+    if not rest.size or (first != first.round()).any() or len(np.unique(first)) < len(first):
         return False
-    return bool((first == first.round()).all() and (rest != rest.round()).mean() > 0.8)
+    if _ID_HEADING.search(name):
+        return True
+    rest = rest[~np.isnan(rest)]
+    return len(first) >= 8 and np.count_nonzero(rest != rest.round()) > 0.8 * rest.size
 
 
 def _refuse_results_table(grid: Grid, aside: Bools) -> None:

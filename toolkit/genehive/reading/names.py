@@ -15,7 +15,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 # The headings below are matched whole, against `heading(name)`.
 _ID = "(ids?|names?|no|number|barcode|accession|identifier)"
-UNNAMED = _any_of(r"(unnamed\d+)? index rownames? row rowid no nr indexlevel0")
+UNNAMED = _any_of("(index)? rownames? row rowid no nr")
 SAMPLE_ID = _any_of(f"(samples?|specimen|array|library|cellline|geo|gsm){_ID}? id barcode")
 PATIENT = _any_of(f"(bcr)?(patient|subject|individual|donor|participant){_ID}? (case|animal)id")
 LABEL = _any_of("class(es|label|name|id|code)? labels? target y")
@@ -57,10 +57,6 @@ ANNOTATION = re.compile(
 )
 
 # These are searched for in the names as they stand.
-COUNTER_SUMMARY = _any_of(
-    "^__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)$",
-    "^N_(unmapped|multimapping|noFeature|ambiguous)$",
-)
 GENE_LIKE = _any_of(
     r"^ENS[A-Z]*[GT]\d{6} _[as]t$ ^ILMN_\d ^A_\d\d_P\d ^MIMAT\d ^[a-z]{3}-(mi[rR]|let)- ^cg\d{8}",
     r"^[NX][MR]_\d ^FBgn\d ^WBGene\d ^AT\dG\d{5} ^(?i:gene|probe)[-_.\s]?\w",
@@ -68,6 +64,19 @@ GENE_LIKE = _any_of(
 SAMPLE_LIKE = _any_of(
     r"^GSM\d ^(TCGA|GTEX|TARGET)[-.] ^[SED]R[RXS]\d{5} (?i:\.(bam|cel)(\.gz)?$)",
     r"^(?i:sample|patient|subject)[-_.\s]?\d",
+)
+COUNTER_SUMMARIES = frozenset(
+    [
+        "__no_feature",
+        "__ambiguous",
+        "__too_low_aQual",
+        "__not_aligned",
+        "__alignment_not_unique",
+        "N_unmapped",
+        "N_multimapping",
+        "N_noFeature",
+        "N_ambiguous",
+    ]
 )
 COMMON_GENES = frozenset(
     [
@@ -114,9 +123,20 @@ def as_text(value: Any) -> str:
 
 def tidy(name: str) -> str:
     """Drop control characters and stray spaces, and compose accents."""
-    if name.isascii() and name.isprintable() and " " not in name:
-        return name
     return " ".join(_CONTROL.sub("", unicodedata.normalize("NFC", name)).split())
+
+
+def tidied(texts: Sequence[str]) -> list[str]:
+    """Tidy many names. Nearly always none needs it, which one look at them all shows."""
+    together = "".join(texts)
+    if together.isascii() and together.isprintable() and " " not in together:
+        return list(texts)
+    return list(map(tidy, texts))
+
+
+def headings(cells: Sequence[str]) -> list[str]:
+    """Tidy a header, and empty the names that pandas makes up for empty cells."""
+    return ["" if name.startswith("Unnamed: ") else name for name in tidied(cells)]
 
 
 def folded(name: str) -> str:
@@ -142,13 +162,14 @@ def annotation_places(names: Sequence[str], also: Iterable[str] = ()) -> list[in
     def heads_annotation(place: int, name: str) -> bool:
         if len(name) <= 3 and _EDGE <= place < len(names) - _EDGE:
             return name.casefold() in ("age", "sex", "bmi")
-        # No heading ends in two digits, and most gene names do; that saves the matching.
-        return not name[-2:].isdigit() and is_a(ANNOTATION, name)
+        return is_a(ANNOTATION, name)
 
+    # No heading ends in a digit, and most gene names do; that saves most of the matching.
     return [
         place
         for place, name in enumerate(names)
-        if name.casefold() in asked or (name and heads_annotation(place, name))
+        if (name and not name[-1].isdigit() and heads_annotation(place, name))
+        or (asked and name.casefold() in asked)
     ]
 
 

@@ -65,8 +65,10 @@ def _evidence(grid: Grid, side_columns: Sequence[int], clues: Clues) -> Iterator
     yield _look_like_genes(top), any(map(_look_like_genes, sides))
     yield any(map(_look_like_samples, sides)), _look_like_samples(top)
     labelled_rows = any(is_a(names.LABEL, name) for side in sides for name in side[:5] + side[-5:])
-    yield headed(names.LABEL), labelled_rows
-    yield False, headed(names.PROBE_ID, names.SYMBOL, names.ENTREZ)
+    by_gene = headed(names.PROBE_ID, names.SYMBOL, names.ENTREZ)
+    # Genes have classes too, and a table turned in a spreadsheet keeps its corner cell.
+    yield headed(names.LABEL) and not (by_gene and len(grid.numbers) > len(top)), labelled_rows
+    yield False, by_gene and len(top) < max(5000, len(grid.numbers))
     yield headed(names.LIKELY_LABEL, names.PATIENT), False
     # UCSC Xena writes "sample" above its column of genes, and "id" can head either.
     by_sample = any(is_a(names.SAMPLE_ID, name) and len(name) > 3 for name in headings)

@@ -10,12 +10,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from genehive.errors import InputError, listing
 
 MAX_VALUES = 300_000_000
 MAX_BYTES = 6_000_000_000
+MAX_EXTENT = 2_000_000
 MAX_LINE = 50_000_000
 
 _PROBE_BYTES = 1 << 27
@@ -27,12 +28,17 @@ _UNPACKERS: dict[bytes, Callable[..., Any]] = {
 }
 
 
-def check_size(values: float = 0, unpacked_bytes: float = 0) -> None:
+def check_size(values: float = 0, unpacked_bytes: float = 0, extent: int = 0) -> None:
     """Refuse data past the limits. A reader calls this before it allocates."""
     if values > MAX_VALUES or unpacked_bytes > MAX_BYTES:
         raise InputError(
             f"The data exceed the limit of {MAX_VALUES:,} values or {MAX_BYTES / 1e9:g} GB "
             "unpacked. Keep fewer samples or genes."
+        )
+    if extent > MAX_EXTENT:
+        raise InputError(
+            f"The table exceeds the limit of {MAX_EXTENT:,} rows or columns. "
+            "Keep fewer samples or genes."
         )
 
 
@@ -81,22 +87,28 @@ class Source:
     def lines(self, errors: str = "strict") -> Iterator[str]:
         """Yield the lines of a UTF-8 text. Each ends in a line feed."""
         total = 0
-        with self.open() as stream, io.TextIOWrapper(stream, "utf-8-sig", errors) as text:
-            while line := text.readline(MAX_LINE):
-                total += len(line)
-                check_size(unpacked_bytes=total)
-                if len(line) == MAX_LINE:
+        with self.open() as stream:
+            # Several times as fast as a text stream, which decodes 8 kB at a time.
+            buffered = io.BufferedReader(cast(io.RawIOBase, stream), 1 << 20)
+            while data := buffered.readline(MAX_LINE):
+                if len(data) == MAX_LINE:
                     raise InputError(
-                        f"A line exceeds the limit of {MAX_LINE:,} characters. "
-                        "Check that the file is a table."
+                        f"A line exceeds the limit of {MAX_LINE / 1e6:g} MB. "
+                        "Check that the file is a table, with a line for each row."
                     )
-                yield line if line[-1] == "\n" else line + "\n"
+                line = data.decode("utf-8" if total else "utf-8-sig", errors)
+                total += len(data)
+                check_size(unpacked_bytes=total)
+                if "\r" in line or not line.endswith("\n"):
+                    yield from (part + "\n" for part in line.rstrip("\r\n").split("\r"))
+                else:
+                    yield line
 
     def check_size(self) -> None:
         """Refuse at once a file that is on course to pass the limits.
 
         The file is unpacked for as long as its projected size is too large, which for an
-        ordinary file is one step. The readers' own counts catch what a projection misses.
+        ordinary file is a hundredth. The readers' own counts catch what a projection misses.
         """
         member = self._zip_member
         size = member.file_size if member else self.path.stat().st_size
@@ -106,10 +118,11 @@ class Source:
             unpacked = cells = 0
             while piece := stream.read(1 << (20 if unpacked else 16)):
                 unpacked += len(piece)
-                cells += max(map(piece.count, b"\t,;"))
+                cells += max(map(piece.count, b"\t,;\n"))
                 scale = size / (packed.tell() or unpacked)
                 projected = max(cells / MAX_VALUES, unpacked / MAX_BYTES) * scale
-                if projected <= 1 and unpacked < 50 * (packed.tell() or unpacked):
+                ordinary = projected <= 1 and unpacked < 50 * (packed.tell() or unpacked)
+                if ordinary and unpacked > size / 100:
                     return
                 if unpacked > _PROBE_BYTES:
                     check_size(cells * scale, unpacked * scale)

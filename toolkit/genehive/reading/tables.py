@@ -1,6 +1,5 @@
 """What a reader returns: a ``Matrix`` if it knows the layout, else a ``Grid`` or a data frame."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -12,10 +11,8 @@ import pyarrow as pa
 from genehive.contracts import Floats, Ints
 from genehive.errors import InputError
 from genehive.reading.cells import to_numbers
-from genehive.reading.names import as_text, made_unique, tidy
+from genehive.reading.names import as_text, headings, made_unique, tidied, tidy
 from genehive.reading.source import check_size
-
-_BLANK_IN_PANDAS = re.compile(r"Unnamed: \d+")
 
 
 @dataclass(frozen=True)
@@ -72,7 +69,7 @@ class Grid:
     def column(self, place: int) -> list[str]:
         """Return a column as text."""
         if place in self.verbatim:
-            return list(map(tidy, self.verbatim[place]))
+            return tidied(self.verbatim[place])
         return self._as_text(self.numbers[:, place], self.word_columns == place, self.word_rows)
 
     def row(self, place: int) -> list[str]:
@@ -97,8 +94,7 @@ class Grid:
             raise InputError("The frame's columns have several levels. Keep one, with droplevel.")
         counts_rows = frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
         levels = [] if counts_rows else frame.index.names
-        header = [tidy(as_text(name)) for name in (*levels, *frame.columns.tolist())]
-        header = ["" if _BLANK_IN_PANDAS.fullmatch(name) else name for name in header]
+        header = headings([*map(as_text, levels), *texts_of(frame.columns)])
         is_real = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], bool)
         numbers = np.empty((len(header), len(frame))).T
         real = frame if is_real.all() else frame.loc[:, is_real]
@@ -118,4 +114,6 @@ class Grid:
 def texts_of(values: Any) -> list[str]:
     """Return a sequence of anything as tidy text, with "" for what is missing."""
     cells = pd.Series(values, dtype=object)
-    return [tidy(as_text(cell)) for cell in cells.where(cells.notna(), "").tolist()]
+    if pd.api.types.infer_dtype(cells, skipna=False) == "string":
+        return tidied(cells.tolist())
+    return tidied(list(map(as_text, cells.where(cells.notna(), "").tolist())))

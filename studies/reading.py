@@ -1,0 +1,131 @@
+"""Time and memory of reading 1,000 x 60,000 as TSV, beside the fastest general readers.
+
+    python studies/reading.py FOLDER
+
+The two files (830 MB together) are written to FOLDER and kept for the next run. polars is timed
+if it is installed. Each reader runs in a process of its own, on one thread.
+"""
+
+import argparse
+import json
+import os
+import resource
+import subprocess
+import sys
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from common import cpu_seconds, show
+
+import genehive
+from genehive.inspection import prepare
+
+
+def write_files(folder, samples, genes):
+    paths = {form: folder / f"{form}_{samples}x{genes}.tsv" for form in ("tall", "wide")}
+    if all(path.exists() for path in paths.values()):
+        return paths
+    folder.mkdir(parents=True, exist_ok=True)
+    rng = np.random.default_rng(0)
+    steps = rng.normal(rng.uniform(40_000, 120_000, genes), 10_000, (samples, genes))
+    steps = steps.clip(0, 199_999).astype(np.int32)
+    spelt = np.array([repr(step / 10_000) for step in range(200_000)], object)
+    sample_ids = [f"P{row:04}" for row in range(samples)]
+    gene_ids = [f"ENSG{column:011}" for column in range(genes)]
+    labelled = [f"{name}\t{'AB'[row % 2]}" for row, name in enumerate(sample_ids)]
+    for form, header, names, rows in (
+        ("tall", ["gene", *sample_ids], gene_ids, steps.T),
+        ("wide", ["sample", "class", *gene_ids], labelled, steps),
+    ):
+        with paths[form].open("w") as file:
+            print(*header, sep="\t", file=file)
+            for name, row in zip(names, rows, strict=True):
+                print(name, "\t".join(spelt[row].tolist()), sep="\t", file=file)
+    return paths
+
+
+def with_polars(path):
+    import polars
+
+    return polars.read_csv(path, separator="\t")
+
+
+def with_pyarrow(path):
+    options = pa.csv.ReadOptions(use_threads=False, block_size=1 << 24)
+    return pa.csv.read_csv(path, options, pa.csv.ParseOptions(delimiter="\t"))
+
+
+# For each reader: the call that is timed, and how to get samples by genes out of its result.
+READERS = {
+    "genehive": (genehive.read, lambda data: data.X.to_numpy()),
+    "polars": (with_polars, lambda table: table.drop("gene").to_numpy().T),
+    "pyarrow": (with_pyarrow, lambda table: np.array(table.columns[1:])),
+    "pandas": (lambda path: pd.read_csv(path, sep="\t", index_col=0), lambda X: X.to_numpy().T),
+}
+
+
+def peak_bytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+
+
+def measure(reader, path):
+    read, values_of = READERS[reader]
+    result = read(path)
+    figures = {"peak": peak_bytes()}
+    values = values_of(result)
+    figures["answer"] = [values.shape, values[::97, ::89].ravel().tolist()]
+    if reader == "genehive":
+        started = time.process_time()
+        prepare(result)
+        figures["checks"] = time.process_time() - started
+    del result, values
+    print(json.dumps({**figures, "seconds": cpu_seconds(lambda: read(path), warm_up=False)}))
+
+
+def run(*arguments):
+    command = [sys.executable, __file__, *map(str, arguments)]
+    threads = dict.fromkeys(("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+    return subprocess.check_output(command, env=os.environ | threads)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="folder for the generated files")
+    parser.add_argument("--shape", type=int, nargs=2, default=(1000, 60_000))
+    parser.add_argument("--peers", nargs="*", default=["polars", "pyarrow", "pandas"])
+    parser.add_argument("--step", help=argparse.SUPPRESS)
+    given = parser.parse_args()
+    if given.step:
+        # A child starts from its parent's peak memory, so even the writing has its own process.
+        paths = write_files(given.data, *given.shape)
+        reader, _, form = given.step.partition(":")
+        return measure(reader, paths[form]) if form else None
+
+    common = (given.data, "--shape", *given.shape, "--step")
+    run(*common, "write")
+    steps = ["genehive:tall", "genehive:wide"]
+    steps += [f"{peer}:tall" for peer in given.peers if find_spec(peer)]
+    results = {step: json.loads(run(*common, step)) for step in steps}
+    assert all(each["answer"] == results[steps[0]]["answer"] for each in results.values())
+    best = min(each["seconds"] for step, each in results.items() if "genehive" not in step)
+    rows = [
+        {
+            "reader": step.partition(":")[0],
+            "form": step.partition(":")[2],
+            "CPU s": each["seconds"],
+            "to the fastest peer": each["seconds"] / best,
+            "peak memory / matrix": each["peak"] / (8 * np.prod(given.shape).item()),
+            "checks, CPU s": each.get("checks", ""),
+        }
+        for step, each in results.items()
+    ]
+    return show("{:,} samples x {:,} genes".format(*given.shape), rows)
+
+
+if __name__ == "__main__":
+    main()
