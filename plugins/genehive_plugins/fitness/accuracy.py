@@ -37,7 +37,9 @@ class Accuracy(Fitness):
         return values
 
     def accuracy(self, subset: Subset) -> float:
-        return float(np.mean(self.scorer.calls(subset) == self.scorer.truth))
+        # Not from the scorer's calls, which may be one more kernel to compile.
+        tested = len(self.costs)
+        return (tested - int(self.scorer.losses([subset], np.ones(tested, np.int64))[0])) / tested
 
 
 class BalancedAccuracy(Accuracy):

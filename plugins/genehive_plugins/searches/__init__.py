@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from genehive.components import SearchSpec
@@ -35,6 +36,15 @@ def _check_none(method: Method) -> None:
 
 
 _SIZE = Option("size", int, 10, "Genes to take, unless max_genes is set", low=1, tune=(2, 50))
+# A front of panels is short and has gaps: it pays to climb from each start, and to restart often.
+_FOR_PANELS = {
+    "hard_limit": 20,
+    "soft_limit": 30,
+    "climbing_steps": 100,
+    "max_temperature": 0.1,
+    "cooling": 0.99,
+    "moves": 15,
+}
 
 COMPONENTS = (
     mabc.SPEC,
@@ -43,7 +53,11 @@ COMPONENTS = (
         "amosa",
         "Archived multi-objective simulated annealing: a front of size against error (pymoo)",
         f"{__name__}.fronts:amosa",
-        (rivals.START_GENES, *amosa.OPTIONS),
+        (
+            rivals.START_GENES,
+            *(replace(o, default=_FOR_PANELS.get(o.name, o.default)) for o in amosa.OPTIONS),
+            Option("restart", bool, True, "Go to a random archived panel at each temperature"),
+        ),
         fitness="error-size",
         multi_objective=True,
         check=amosa.check_schedule,

@@ -1,4 +1,4 @@
-"""Gene selection as a pymoo problem over bit masks."""
+"""Gene selection on one objective, as a pymoo problem over bit masks."""
 
 from typing import Any
 
@@ -35,7 +35,4 @@ class SubsetProblem(Problem):
     def _evaluate(
         self, X: Bools, out: dict[str, Any], below: float = np.inf, race: bool = False, **_: Any
     ) -> None:
-        if self.n_obj > 1:
-            out["F"] = -self.objective.score_objectives(subsets_of(X))
-        else:
-            out["F"] = np.negative(self.objective.score(subsets_of(X), -below, race))[:, None]
+        out["F"] = np.negative(self.objective.score(subsets_of(X), -below, race))[:, None]

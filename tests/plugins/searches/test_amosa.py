@@ -130,6 +130,24 @@ def test_a_termination_ends_it_sooner_and_a_checkpoint_resumes():
     assert len(algorithm.opt) <= 3
 
 
+@pytest.mark.parametrize(("restart", "ends"), [(False, 1), (True, 2)])
+def test_restarts_carry_a_cold_walk_to_both_ends_of_a_split_front(restart, ends):
+    class TwoEnds(Problem):
+        def _evaluate(self, X, out):
+            out["F"] = np.hstack([X, -X])
+
+    visited = set()
+    algorithm = AMOSA(
+        lambda rng: rng.integers(2, size=1),
+        lambda x, rng: visited.add(int(x[0])) or x,
+        moves=1,
+        climbing_steps=0,
+        restart=restart,
+    )
+    algorithm.setup(TwoEnds(n_var=1, n_obj=2), seed=0).run()
+    assert len(visited) == ends
+
+
 def test_solutions_may_be_any_objects_and_infinite_ones_are_rejected():
     class Knapsack(Problem):
         def _evaluate(self, X, out):

@@ -47,6 +47,9 @@ class AMOSA(Algorithm):
         Times that each random start is perturbed, and replaced if its neighbour dominates it.
     acceptance
         ``"divide"`` or ``"multiply"``: what the temperature does to the amount of domination.
+    restart
+        Go to a random member of the archive at each temperature, instead of at the first only.
+        A cold walk cannot cross the gaps in a discrete front, and would refine just one end.
     """
 
     front: Archive
@@ -65,6 +68,7 @@ class AMOSA(Algorithm):
         moves: int = 100,
         climbing_steps: int = 1,
         acceptance: str = "divide",
+        restart: bool = False,
     ) -> None:
         super().__init__(termination=NoTermination())
         if not (1 <= hard_limit <= soft_limit and 0 < cooling < 1 and min_temperature > 0):
@@ -76,7 +80,7 @@ class AMOSA(Algorithm):
         self.sample, self.perturb = sample, perturb
         self.hard_limit, self.soft_limit = hard_limit, soft_limit
         self.temperature, self.min_temperature = max_temperature, min_temperature
-        self.cooling, self.moves = cooling, moves
+        self.cooling, self.moves, self.restart = cooling, moves, restart
         self.climbing_steps, self.acceptance = climbing_steps, acceptance
 
     def consider(self, new: Point) -> None:
@@ -121,7 +125,7 @@ class AMOSA(Algorithm):
         if not len(self.front):
             raise ValueError("No sampled solution has finite objective values.")
         self.front.reduce()
-        self.current = self.front[int(rng.integers(len(self.front)))]
+        self._start_walk()
 
     def _advance(self, infills: Any = None, **_: Any) -> None:
         for _move in range(self.moves):
@@ -130,6 +134,11 @@ class AMOSA(Algorithm):
         self.temperature *= self.cooling
         if self.temperature <= self.min_temperature:
             self.termination.terminate()
+        elif self.restart:
+            self._start_walk()
+
+    def _start_walk(self) -> None:
+        self.current = self.front[int(self.random_state.integers(len(self.front)))]
 
     def _finalize(self) -> None:
         self.front.reduce()

@@ -22,11 +22,11 @@ ABC = _spec(
     "abc",
     "Basic artificial bee colony: roulette onlookers, one scout a cycle (DEAP)",
     "bees",
-    Option("colony_size", int, 25, "Number of food sources", low=2, tune=(5, 50)),
+    Option("colony_size", int, 10, "Number of food sources", low=2, tune=(5, 50)),
     Option(
         "limit",
         int,
-        1000,
+        300,
         "Failed attempts before a source is abandoned",
         low=1,
         tune=(20, 3000),
@@ -48,7 +48,7 @@ GA = _spec(
     "ga",
     "Genetic algorithm with tournaments, uniform crossover and elitism (DEAP)",
     "genetic",
-    Option("population_size", int, 100, "Panels in a generation", low=2, tune=(20, 300), log=True),
+    Option("population_size", int, 200, "Panels in a generation", low=2, tune=(20, 400), log=True),
     Option("tournament_size", int, 2, "Panels in a tournament", low=1, tune=(1, 7)),
     CROSSOVER_RATE,
     Option(
@@ -70,7 +70,7 @@ ACO = _spec(
     Option(
         "evaporation",
         float,
-        0.2,
+        0.1,
         "Share of the pheromone that is renewed each round",
         above=0,
         high=1,
@@ -82,11 +82,11 @@ ACO = _spec(
         float,
         1.0,
         "Genes that an ant still gains, and loses, on average once trails are at their bounds",
-        above=0,
+        low=0.01,
         tune=(0.3, 3),
     ),
     Option(
-        "patience", int, 150, "Rounds without gain before trails are reset", low=1, tune=(20, 500)
+        "patience", int, 50, "Rounds without gain before trails are reset", low=1, tune=(20, 500)
     ),
     citation="Stuetzle and Hoos 2000, Future Generation Computer Systems 16:889",
 )

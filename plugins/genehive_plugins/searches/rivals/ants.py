@@ -6,9 +6,11 @@ its score on the unit scale. Ours: trails start low, so that the first panels ar
 heuristic term; and the bounds make a converged ant differ from the leader by a gene or so.
 """
 
+from itertools import islice
+
 import numpy as np
 
-from genehive.contracts import NOT_BETTER, Floats, Subset, Task
+from genehive.contracts import NOT_BETTER, Subset, Task
 from genehive_plugins.searches.moves import Moves
 from genehive_plugins.searches.rivals.toolbox import Panel, make_toolbox, rank
 from genehive_plugins.searches.unit_scale import UnitScale
@@ -26,21 +28,17 @@ class Trails:
         self.levels.fill(self._start)
 
     def walk(self, ants: int) -> list[Panel]:
-        """Build a panel for each ant."""
-        task = self._task
-        draws = task.rng.random((ants, task.n_genes)) / self.levels
-        taken = draws < 1
-        sizes = np.count_nonzero(taken, axis=1)
-        genes = (np.flatnonzero(taken) % task.n_genes).tolist()
-        panels, start = [], 0
-        for ant, size in enumerate(sizes.tolist()):
-            allowed = task.objective.least <= size <= task.cap
-            subset = tuple(genes[start : start + size])
-            panels.append(
-                Panel(subset if allowed else _lowest(draws[ant], min(size or 1, task.cap)))
-            )
-            start += size
-        return panels
+        """Build a panel for each ant, without a draw for every gene.
+
+        An ant meets each gene a Poisson number of times, at the rate that makes one meeting or
+        more as likely as the gene's trail says. It takes those that it meets first, up to the cap.
+        """
+        rng, cap = self._task.rng, self._task.cap
+        rates = np.cumsum(-np.log1p(-self.levels))
+        meetings = np.maximum(rng.poisson(rates[-1], ants), self._task.objective.least)
+        met = iter(rates[:-1].searchsorted(rng.random(meetings.sum()) * rates[-1]).tolist())
+        routes = (dict.fromkeys(islice(met, count)) for count in meetings.tolist())
+        return [Panel(tuple(sorted(islice(route, cap)))) for route in routes]
 
     def lay(self, genes: Subset, quality: float) -> None:
         """Evaporate, deposit on these genes, and hold every trail between the bounds."""
@@ -80,8 +78,3 @@ def search(
         if stale > patience:
             leader = None
             trails.reset()
-
-
-def _lowest(draws: Floats, count: int) -> Subset:
-    """Return the genes that came nearest to being taken, or were taken most surely."""
-    return tuple(sorted(np.argpartition(draws, count - 1)[:count].tolist()))
