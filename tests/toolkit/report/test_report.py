@@ -122,6 +122,7 @@ def test_leave_one_out_with_a_constant_gene_pools_its_roc(planted, tmp_path):
     result = run(data, tmp_path, folds="loo", include="g1", max_genes=1)
     assert "pooled over the folds" in page(result)
     assert "no difference" in page(result)
+    assert "given in advance" in page(result)
 
 
 def test_a_huge_panel_of_many_classes_is_cut_to_what_can_be_read(planted, tmp_path):
@@ -149,11 +150,13 @@ def test_a_multi_view_result_without_labels(planted, tmp_path, markers):
         "objectives": ["snr"],
         "front": [{"clusters": 4, "snr": 0.4}],
         "runs": [{}, {}],
-        "clusters": [{"centre": gene, "size": 9, "terms": [term]} for gene in result.panel],
+        "clusters": [
+            {"centre": gene, "symbol": None, "size": 9, "terms": [term]} for gene in result.panel
+        ],
         "markers": [],
         "recurrent": [],
         "samples": {"before": indices, "after": indices},
-    } | ({markers: [{"gene": "g1", "frequency": 1.0}]} if markers else {})
+    } | ({markers: [{"gene": "g1", "symbol": "HPN", "frequency": 1.0}]} if markers else {})
     record = result.record | {"details": {"umvmo": details}}
     record["data"] = record["data"] | {"classes": {}}
     shutil.rmtree(result.folder / "figures")
@@ -162,6 +165,7 @@ def test_a_multi_view_result_without_labels(planted, tmp_path, markers):
     assert figures(result) == {"heat-map", "cluster-front"} | ({"markers"} if markers else set())
     assert ("higher in sample cluster 2" in html) == bool(markers)
     assert ("There is no marker" in html) == (markers != "markers")
+    assert ("HPN (g1)" in html) == bool(markers)
     assert "GO:1" in html
     assert "0.37" in html
     assert MARKUP not in html

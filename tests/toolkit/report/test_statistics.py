@@ -61,7 +61,7 @@ def test_roc_is_averaged_within_folds_whose_scores_differ_in_scale():
     curve = performance.roc_curves(table, ["a", "b"])["b"]
     assert np.trapezoid(curve, dx=1 / (len(curve) - 1)) == pytest.approx(expected, abs=0.005)
     assert performance.class_areas(table, ["a", "b"])["b"] == pytest.approx(expected)
-    assert performance.plain_brier(table, ["a", "b"]) == pytest.approx(0.25)
+    assert performance.plain_brier(2) == pytest.approx(0.25)
 
 
 def test_often_wrong_means_more_often_than_not():

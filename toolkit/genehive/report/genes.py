@@ -1,6 +1,6 @@
 """Describes a panel's genes on the whole cohort: direction, effect size and substitutes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,9 +29,15 @@ def comparable_values(dataset: Dataset, scale: str) -> tuple[pd.DataFrame, str]:
     return X, "the file's values"
 
 
-def display_names(dataset: Dataset) -> dict[str, str]:
-    """Name the genes that have a symbol by both."""
-    symbols = {} if dataset.symbols is None else dataset.symbols.dropna().to_dict()
+def display_names(dataset: Dataset, multiview: Mapping[str, Any] | None) -> dict[str, str]:
+    """Name by both the genes that have a symbol, in the data or in a search's knowledge."""
+    symbols = {}
+    if multiview:
+        symbols |= {row["centre"]: row["symbol"] for row in multiview["clusters"]}
+        for row in (*multiview["markers"], *multiview["recurrent"]):
+            symbols[row["gene"]] = row["symbol"]
+    if dataset.symbols is not None:
+        symbols |= dataset.symbols.dropna().to_dict()
     return {gene: f"{name} ({gene})" for gene, name in symbols.items() if name and name != gene}
 
 

@@ -24,7 +24,7 @@ _MOST_NAMES = 12
 _MOST_OPTIONS = 4
 
 
-def methods_text(record: Record) -> dict[str, Any]:
+def methods_text(record: Record, *, grouped: bool) -> dict[str, Any]:
     """Return the paragraph, its numbered references, and every stage with its options."""
     method, references = record["method"], list[str]()
 
@@ -49,9 +49,10 @@ def methods_text(record: Record) -> dict[str, Any]:
         if stage and stage["name"] != "none" and (kind != "classifier" or data["classes"])
     ]
     for kind, opening in _OPENINGS.items():
-        if parts := [_describe(kind, stage, cite) for own, stage in stages if own == kind]:
+        parts = [_describe(kind, stage, cite) for own, stage in stages if own == kind]
+        if parts := list(filter(None, parts)):
             sentences.append(f"{opening} {', then '.join(parts)}.")
-    sentences += [*_limits(record), *_validation(record, cite)]
+    sentences += [*_limits(record), *_validation(record, grouped, cite)]
     return {"methods": " ".join(sentences), "references": references, "stages": stages}
 
 
@@ -77,6 +78,8 @@ def _describe(kind: str, stage: Record, cite: Callable[[str], str]) -> str:
     )
     # A preprocessor has already described itself, in a sentence of the record.
     notes = "; ".join(filter(None, [kind != "preprocess" and f"“{spec.summary}”", settings]))
+    if not (notes or spec.citation):
+        return ""
     return f"{stage['name']}{cite(spec.citation)}" + (f" ({notes})" if notes else "")
 
 
@@ -91,10 +94,12 @@ def _limits(record: Record) -> Iterator[str]:
     if record["cut_short"]:
         limit = "time" if record["cut_short"] == "time_limit" else "evaluation"
         yield f"The search was stopped by its {limit} limit."
-    yield f"The final panel of {counted(len(record['panel']), 'gene')} was chosen on all samples."
+    given = set(record["panel"]) <= set(method["include"])
+    origin = "was given in advance" if given else "was chosen on all samples"
+    yield f"The final panel of {counted(len(record['panel']), 'gene')} {origin}."
 
 
-def _validation(record: Record, cite: Callable[[str], str]) -> Iterator[str]:
+def _validation(record: Record, grouped: bool, cite: Callable[[str], str]) -> Iterator[str]:
     if not (held_out := record["held_out"]):
         yield "Its performance on new samples was not estimated."
         return
@@ -105,6 +110,10 @@ def _validation(record: Record, cite: Callable[[str], str]) -> Iterator[str]:
         f"set. Held-out balanced accuracy was {held_out['balanced_accuracy']:.1%} (95% Wilson "
         f"interval{cite(_WILSON)} {low:.1%} to {high:.1%}; chance {held_out['chance']:.1%})."
     )
+    if grouped:
+        yield "Related samples were kept on the same side of every split."
+    if record["method"]["tuned_on"] and held_out["samples"] < record["data"]["samples"]:
+        yield f"Only the {held_out['samples']} samples that were not used in tuning were tested."
     if controls := record["controls"]:
         yield (
             f"On the same folds, the same classifier reached {controls['top_ranked']:.1%} with as "

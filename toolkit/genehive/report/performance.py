@@ -87,11 +87,9 @@ def class_areas(predictions: pd.DataFrame, classes: Sequence[str]) -> dict[str, 
     return _mean_over_folds(area, predictions, classes)
 
 
-def plain_brier(predictions: pd.DataFrame, classes: Sequence[str]) -> float:
-    """The Brier score of giving every sample the classes' shares as its probabilities."""
-    truth = pd.Index(classes).get_indexer(predictions["class"])
-    shares = np.bincount(truth, minlength=len(classes)) / len(truth)
-    return metrics.brier(truth, np.tile(shares, (len(truth), 1)))
+def plain_brier(n_classes: int) -> float:
+    """The Brier score of giving every class the same probability."""
+    return metrics.brier(np.arange(n_classes), np.full((n_classes, n_classes), 1 / n_classes))
 
 
 def _mean_over_folds(

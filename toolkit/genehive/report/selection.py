@@ -18,9 +18,9 @@ def contents(result: Result, dataset: Dataset) -> dict[str, Any]:
     """Return the charts and the other values of ``selection.html``."""
     record, predictions = result.record, result.predictions
     values, unit = genes.comparable_values(dataset, record["data"]["scale"])
-    names = genes.display_names(dataset)
     panel = result.genes.head(_GENES_IN_TABLE)
     multiview = record["details"].get("umvmo")
+    names = genes.display_names(dataset, multiview)
     sample_groups = dataset.y
     if multiview and sample_groups is None:
         numbers = multiview["samples"]["before"]["groups"]
@@ -43,7 +43,7 @@ def contents(result: Result, dataset: Dataset) -> dict[str, Any]:
         validated = {
             "often_wrong": performance.often_wrong(predictions),
             "class_areas": len(classes) > 2 and performance.class_areas(predictions, classes),
-            "plain_brier": performance.plain_brier(predictions, classes),
+            "plain_brier": performance.plain_brier(len(classes)),
         }
     charts |= searching.charts(record)
     markers = []
@@ -74,5 +74,5 @@ def contents(result: Result, dataset: Dataset) -> dict[str, Any]:
         "multiview": multiview,
         "markers": markers,
         **validated,
-        **methods_text(record),
+        **methods_text(record, grouped=dataset.groups is not None),
     }
