@@ -10,10 +10,8 @@ from genehive.compiled import kernel
 from genehive.contracts import GAVE_UP, Floats, Ints
 from genehive_plugins.classifiers.svm.lanes import LANES, load, store
 from genehive_plugins.classifiers.svm.solver import (
-    inlined,
-    leave_basis,
+    merged,
     optimise,
-    place_of,
     solve_pair,
 )
 from genehive_plugins.classifiers.svm.workspace import (
@@ -28,7 +26,7 @@ from genehive_plugins.classifiers.svm.workspace import (
 )
 
 
-@inlined
+@merged
 def _solve_fold(w: Workspace, f: Splits, p: int, fold: int) -> int:
     """Return the state that holds pair p without the samples that this fold leaves out."""
     s, v = p + len(w.members), w.vectors
@@ -55,16 +53,13 @@ def _solve_fold(w: Workspace, f: Splits, p: int, fold: int) -> int:
             store(w.inverse, (state.first_inverse + a, b), row)
     for k in range(begin, end):
         j = _member(w, p, f.removed[k])
-        if j >= 0:
+        if j >= 0 and v[s, DUAL, j] == 0:
             v[s, LOWER, j] = v[s, UPPER, j] = 0.0
-            place = place_of(w, s, j)
-            if place:
-                leave_basis(w, s, place)
     optimise(w, p, s, n_leaving)
     return s
 
 
-@inlined
+@merged
 def _member(w: Workspace, p: int, sample: int) -> int:
     """Return the sample's place in pair p, or -1."""
     pair = w.states[p]
@@ -74,7 +69,7 @@ def _member(w: Workspace, p: int, sample: int) -> int:
     return place if pair.split <= place < pair.members else -1
 
 
-@inlined
+@merged
 def _decision(w: Workspace, f: Splits, p: int, fold: int, sample: int, exact: bool) -> float:
     """Return pair p's decision value in this fold; unless ``exact``, any value of that sign."""
     v = w.vectors
@@ -94,7 +89,7 @@ def _decision(w: Workspace, f: Splits, p: int, fold: int, sample: int, exact: bo
     return value
 
 
-@inlined
+@merged
 def _is_right(w: Workspace, f: Splits, fold: int, sample: int) -> bool:
     """Count the true class's votes, then each rival's for as long as it could still win."""
     truth, n_classes, present = f.y[sample], len(f.pair_of), f.class_counts[fold]
@@ -116,7 +111,7 @@ def _is_right(w: Workspace, f: Splits, fold: int, sample: int) -> bool:
     return True
 
 
-@inlined
+@merged
 def _load_genes(w: Workspace, values: Floats, genes: Ints, begin: int, end: int) -> None:
     now = w.now[0]
     now.genes = end - begin
@@ -126,7 +121,7 @@ def _load_genes(w: Workspace, values: Floats, genes: Ints, begin: int, end: int)
             store(w.panel, (k, i), load(values, (genes[begin + k], i)))
 
 
-@inlined
+@merged
 def _enter_fold(w: Workspace, gamma: float) -> None:
     now = w.now[0]
     now.fold += 1
@@ -149,7 +144,7 @@ def losses(
     race: bool,
     out: Ints,
 ) -> None:
-    """Fill ``out`` as ``Scorer.losses`` does. ``gammas`` is subsets by folds, or broadcasts to it."""
+    """Fill ``out`` as ``Scorer.losses`` does. ``gammas`` broadcasts to subsets by folds."""
     for subset in range(len(out)):
         out[subset] = GAVE_UP
         if ceilings[subset] > beat:
@@ -161,7 +156,7 @@ def losses(
             beat = ceilings[subset] - unit * out[subset]
 
 
-@inlined
+@merged
 def _loss(
     w: Workspace,
     f: Splits,

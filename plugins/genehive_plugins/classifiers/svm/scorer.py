@@ -26,7 +26,7 @@ class SvmScorer(Scorer):
         C: float,
         class_weight: Any,
         gamma: float | str = 0.0,
-        warm_start: bool = False,
+        warm_start: bool = True,
     ) -> None:
         self.truth = y[folds.tested]
         by_class = np.argsort(y, kind="stable")

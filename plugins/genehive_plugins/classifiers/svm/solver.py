@@ -10,7 +10,10 @@ until it joins the basis, meets a bound, or pushes a member out.
 whose cache on disk does not notice an edit here: touch that file too.
 """
 
+import math
+
 import numpy as np
+from numba import njit
 from numba.extending import register_jitable
 
 from genehive.contracts import Floats
@@ -39,8 +42,13 @@ _TOLERANCE = 1e-9
 _ROUNDING = 2e-16
 _FLAT = 1e-12
 _RESTARTS = 8
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in reversed(range(12)))
+
+# Counting references to the workspace's arrays would double the solver's time, hence _nrt.
 called = register_jitable(error_model="numpy", _nrt=False)
 inlined = register_jitable(error_model="numpy", _nrt=False, forceinline=True)
+# Merged before compiling, where a function of its own would have the solver compiled once more.
+merged = njit(inline="always")
 
 
 @called
@@ -56,9 +64,9 @@ def _fill_gram_row(gram: Floats, sample: int, panel: Floats, n_genes: int, gamma
                 total = mul_add(apart, apart, total)
             # exp(x) is exp(x / 64), from its series, squared six times.
             x = mul_add(if_less(total, 40 / gamma, total, 40 / gamma), -gamma / 64, 0.0)
-            total = spread(1.0)
-            for power in range(14, 0, -1):
-                total = mul_add(mul_add(x, 1 / power, 0.0), total, 1.0)
+            total = spread(0.0)
+            for coefficient in _EXP_SERIES:
+                total = mul_add(x, total, coefficient)
             for _ in range(6):
                 total = mul_add(total, total, 0.0)
         store(gram, (sample, i), total)
@@ -83,7 +91,7 @@ def _row(w: Workspace, p: int, j: int) -> int:
 
 
 @inlined
-def leave_basis(w: Workspace, s: int, place: int) -> None:
+def _leave_basis(w: Workspace, s: int, place: int) -> None:
     """Take out the member at this place, from 1; the last member takes the place."""
     state, inverse, work = w.states[s], w.inverse, w.scratch
     top, last = state.first_inverse, state.basis
@@ -191,7 +199,7 @@ def _step(w: Workspace, p: int, s: int, j: int, sign: float, forced: bool) -> in
     return blocker
 
 
-@inlined
+@merged
 def _move(w: Workspace, p: int, s: int, j: int, sign: float, forced: bool) -> None:
     """Step until dual j is optimal or at its bound."""
     state = w.states[s]
@@ -211,7 +219,7 @@ def _move(w: Workspace, p: int, s: int, j: int, sign: float, forced: bool) -> No
         blocker = _step(w, p, s, j, sign, forced)
         if not blocker:
             return
-        leave_basis(w, s, blocker)
+        _leave_basis(w, s, blocker)
 
 
 @called
@@ -242,7 +250,10 @@ def optimise(w: Workspace, p: int, s: int, n_leaving: int) -> None:
         if forced:
             n_leaving -= 1
             j = w.leaving[n_leaving]
-            sign = -v[s, LABEL, j]
+            sign, place = -v[s, LABEL, j], place_of(w, s, j)
+            v[s, LOWER, j] = v[s, UPPER, j] = 0.0
+            if place:
+                _leave_basis(w, s, place)
         else:
             j = _worst(w, s, 0.0)
             gap, dual = v[s, GAP, j], v[s, DUAL, j]
@@ -289,14 +300,18 @@ def place_of(w: Workspace, s: int, j: int) -> int:
     return place
 
 
-@inlined
+@merged
 def solve_pair(w: Workspace, p: int) -> None:
     """Solve pair p on all its samples, for the current kernel."""
     state, v = w.states[p], w.vectors
     state.stamp, state.scale = w.now[0].kernel, 0.0
+    total = 0.0
     if w.now[0].warm:
         _restart(w, p, p)
-    else:
+        for i in range(state.members):
+            total += v[p, DUAL, i]
+    # The last subset's duals are a good start, unless they would bring rounding error with them.
+    if not w.now[0].warm or state.noise + abs(total) * state.scale > _TOLERANCE / 10:
         state.basis, state.bias, state.noise = 0, 0.0, 0.0
         for i in range(0, state.members, LANES):
             store(v, (p, DUAL, i), 0.0)

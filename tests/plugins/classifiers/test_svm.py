@@ -1,0 +1,201 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.optimize import linprog
+from sklearn.model_selection import LeaveOneOut, ShuffleSplit, StratifiedKFold
+from sklearn.svm import SVC
+from sklearn.utils.class_weight import compute_class_weight
+
+import genehive
+from genehive.contracts import GAVE_UP, Cutoff
+from genehive.folds import make_folds
+from genehive_plugins.classifiers.svm.linear import LinearSVM, solve_pairs
+from genehive_plugins.classifiers.svm.scorer import SvmScorer
+
+# libsvm keeps its kernel in float32, so its own decision values are this rough at a large C.
+NEAR_TIE = 5e-3
+
+
+def libsvm(X, y, folds, **options):
+    """Held-out calls, and whether each is clear of a tie in every pair."""
+    calls, clear = [], []
+    for train, test in folds.splits:
+        if len(set(y[train])) == 1:
+            calls += [y[train][0]] * len(test)
+            clear += [True] * len(test)
+            continue
+        svc = SVC(tol=1e-8, decision_function_shape="ovo", **options).fit(X[train], y[train])
+        calls += svc.predict(X[test]).tolist()
+        margins = np.abs(svc.decision_function(X[test])).reshape(len(test), -1)
+        clear += (margins.min(axis=1) > NEAR_TIE).tolist()
+    return np.array(calls), np.array(clear)
+
+
+def cohort(seed, samples, genes, classes, levels=None):
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.r_[np.arange(2 * classes) // 2, rng.integers(classes, size=samples)])
+    X = rng.random((len(y), genes)) + 0.5 * rng.random((classes, genes))[y]
+    return (np.round(X * levels) / levels if levels else X), y
+
+
+def assert_agrees(X, y, cv, C, **options):
+    folds = make_folds(cv, y)
+    kernel = "rbf" if "gamma" in options else "linear"
+    expected, clear = libsvm(X, y, folds, C=C, kernel=kernel, **options)
+    scorer = SvmScorer(X, y, folds, C=C, **{"class_weight": None, **options})
+    subset = tuple(range(X.shape[1]))
+    calls = scorer.calls(subset)
+    np.testing.assert_array_equal(calls[clear], expected[clear])
+    # Counting errors takes short cuts that calling does not; costs tell the samples apart.
+    costs = np.random.default_rng(0).integers(1, 2**40, len(calls))
+    assert scorer.losses([subset], costs) == [costs[calls != scorer.truth].sum()]
+    return clear.mean()
+
+
+@pytest.mark.parametrize("classes", [2, 3, 6])
+@pytest.mark.parametrize("C", [0.01, 1, 200])
+@pytest.mark.parametrize(
+    "cv", ["loo", 4, ShuffleSplit(3, train_size=0.5, test_size=0.2, random_state=0)]
+)
+def test_calls_equal_libsvms(classes, C, cv):
+    X, y = cohort(classes, 24, 5, classes)
+    assert assert_agrees(X, y, cv, C) > (0.5 if C >= 1 else -1)
+
+
+@pytest.mark.parametrize("gamma", ["scale", "auto", 0.05, 30.0])
+@pytest.mark.parametrize("cv", ["loo", 4])
+def test_gaussian_calls_equal_libsvms(gamma, cv):
+    X, y = cohort(1, 30, 4, 3)
+    assert assert_agrees(X + np.arange(4), y, cv, 5.0, gamma=gamma) > 0.7
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    seed=st.integers(0, 10**6),
+    samples=st.integers(0, 14),
+    genes=st.integers(1, 9),
+    classes=st.integers(2, 4),
+    levels=st.sampled_from([None, 1, 2]),
+    C=st.sampled_from([0.1, 1.0, 30.0]),
+    flaw=st.sampled_from(["none", "duplicate rows", "constant gene", "repeated gene"]),
+    cv=st.sampled_from(["loo", 2]),
+)
+def test_degenerate_data(seed, samples, genes, classes, levels, C, flaw, cv):
+    X, y = cohort(seed, samples, genes, classes, levels)
+    if flaw == "duplicate rows":
+        X[::2] = X[0]
+    elif flaw != "none":
+        X[:, 0] = 3.0 if flaw == "constant gene" else X[:, -1]
+    assert_agrees(X, y, cv, C)
+
+
+@pytest.mark.parametrize("levels", [None, 1, 2])
+@pytest.mark.parametrize("seed", range(8))
+def test_duality_gap_is_closed_even_where_the_solution_is_not_unique(seed, levels):
+    X, y = cohort(seed, 60, 4, 2, levels)
+    C, signs = 2000.0, 1 - 2 * y
+    (duals,), (bias,) = solve_pairs(X @ X.T, y, np.full(2, C), rank=4)
+    weights = duals @ X
+    primal = weights @ weights / 2 + C * np.maximum(1 - signs * (X @ weights + bias), 0).sum()
+    assert 0 <= (signs * duals).min() + 1e-9 and (signs * duals).max() <= C + 1e-9  # noqa: PT018
+    assert duals.sum() == pytest.approx(0, abs=1e-6)
+    assert signs @ duals - weights @ weights / 2 == pytest.approx(primal, rel=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_huge_c_on_unscaled_intensities_reaches_the_least_hinge_loss(seed):
+    X, y = cohort(seed, 70, 5, 2)
+    X, signs, n = X * [20_000, 5000, 800, 100, 3000], 2 * y - 1, len(y)
+    rows = np.column_stack([-signs[:, None] * X, -signs, -np.eye(n)])
+    bounds = [(None, None)] * 6 + [(0, None)] * n
+    least = linprog(np.r_[np.zeros(6), np.ones(n)], rows, -np.ones(n), bounds=bounds).fun
+    margins = LinearSVM(C=10_000).fit(X, y).decision_function(X)
+    assert np.maximum(1 - signs * margins, 0).sum() == pytest.approx(least, rel=1e-3)
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {0: 5.0, 1: 0.3, 2: 1.0}])
+def test_class_weights_come_from_all_the_samples(class_weight):
+    X, y = cohort(3, 30, 3, 3)
+    fixed = dict(enumerate(compute_class_weight(class_weight, classes=np.arange(3), y=y)))
+    folds = make_folds("loo", y)
+    expected, clear = libsvm(X, y, folds, kernel="linear", C=3, class_weight=fixed)
+    calls = SvmScorer(X, y, folds, C=3, class_weight=class_weight).calls((0, 1, 2))
+    np.testing.assert_array_equal(calls[clear], expected[clear])
+
+
+def test_a_class_of_one_sample_is_missing_from_its_own_fold():
+    X, y = cohort(4, 12, 3, 2)
+    y[0] = 2
+    assert_agrees(X, y, "loo", 10.0)
+    assert_agrees(X[:4], np.array([0, 1, 1, 1]), "loo", 10.0)
+
+
+@pytest.mark.parametrize("levels", [None, 1])
+def test_history_and_early_exit_change_no_answer(levels):
+    X, y = cohort(5, 40, 25, 3, levels)
+    folds, rng, costs = make_folds("loo", y), np.random.default_rng(0), np.ones(len(y), np.int64)
+    subsets = [tuple(sorted(rng.choice(25, rng.integers(1, 9), replace=False))) for _ in range(300)]
+
+    def scorer(**options):
+        return SvmScorer(X, y, folds, C=2000, class_weight=None, **options)
+
+    exact = scorer(warm_start=False).losses(subsets, costs)
+    np.testing.assert_array_equal(scorer().losses(subsets[::-1], costs)[::-1], exact)
+    beat = -float(np.median(exact))
+    hurried = scorer().losses(subsets, costs, Cutoff(np.zeros(300), 1.0, beat, False))
+    np.testing.assert_array_equal(hurried, np.where(-exact > beat, exact, GAVE_UP))
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_the_classifier_matches_svc(classes):
+    X, y = cohort(6, 40, 60, classes)
+    labels = np.array(list("dcba"))[y]
+    ours = LinearSVM(C=2, class_weight="balanced").fit(X, labels)
+    theirs = SVC(kernel="linear", C=2, class_weight="balanced", tol=1e-8).fit(X, labels)
+    new = cohort(7, 30, 60, classes)[0]
+    np.testing.assert_allclose(ours.coef_, theirs.coef_, atol=1e-4)
+    np.testing.assert_allclose(
+        ours.decision_function(new), theirs.decision_function(new), atol=1e-3
+    )
+    np.testing.assert_array_equal(ours.predict(new), theirs.predict(new))
+
+
+@pytest.mark.parametrize("name", ["gems_srbct", "gems_9_tumors", "alon_colon"])
+def test_real_data(shared_data, name):
+    training = genehive.read(shared_data / "expression" / f"{name}.csv.gz").training()
+    X = training.X[:, 100:112]
+    assert assert_agrees((X - X.min(axis=0)) / np.ptp(X, axis=0), training.y, "loo", 2000) > 0.7
+
+
+class TestSubsetScorer:
+    X, y = cohort(8, 30, 6, 3)
+
+    def test_accuracy_with_named_classes(self):
+        score = genehive.subset_scorer(self.X, np.array(["b", "c", "a"])[self.y], C=50)
+        expected = [
+            np.mean(
+                libsvm(
+                    self.X[:, s], (self.y + 1) % 3, make_folds("loo", self.y), kernel="linear", C=50
+                )[0]
+                == (self.y + 1) % 3
+            )
+            for s in ([3, 1, 0], [4])
+        ]
+        np.testing.assert_array_equal(score([[3, 1, 0], np.array([4])]), expected)
+
+    def test_cv_as_a_number_a_splitter_a_list_or_a_generator(self):
+        splits = StratifiedKFold(3).split(self.X, self.y)
+        forms = (3, StratifiedKFold(3), list(StratifiedKFold(3).split(self.X, self.y)), splits)
+        scores = {genehive.subset_scorer(self.X, self.y, cv=cv)([[0, 1, 2]])[0] for cv in forms}
+        assert len(scores) == 1
+
+    def test_another_classifier_takes_the_general_path(self):
+        svc = SVC(kernel="linear", tol=1e-8)
+        general = genehive.subset_scorer(self.X, self.y, svc, LeaveOneOut(), C=7)
+        assert general([[0, 2, 5]]) == genehive.subset_scorer(self.X, self.y, C=7)([[0, 2, 5]])
+
+    @pytest.mark.parametrize("subsets", [[[6]], [[-1]], [[]], [[1, 1]], [[0.5]], [0, 1], [[True]]])
+    def test_bad_subsets_are_refused(self, subsets):
+        with pytest.raises(genehive.InputError, match="distinct column numbers"):
+            genehive.subset_scorer(self.X, self.y)(subsets)

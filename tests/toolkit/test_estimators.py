@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+import sklearn
+from sklearn.model_selection import GroupKFold, cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import check_estimator
+
+import genehive
+from genehive import GeneSelector, PanelClassifier
+
+
+@pytest.mark.parametrize("kind", [GeneSelector, PanelClassifier])
+@pytest.mark.parametrize("parameters", [{}, {"method": "mabc", "max_evaluations": 60}], ids=str)
+def test_scikit_learns_checks(kind, parameters):
+    results = check_estimator(kind(**parameters), on_fail=None, on_skip=None)
+    failed = {
+        each["check_name"]: each["exception"] for each in results if each["status"] == "failed"
+    }
+    assert not failed
+
+
+def test_gene_names_pass_through_a_pipeline(planted):
+    data = planted()
+    selector = GeneSelector("f-test", max_genes=3).set_output(transform="pandas")
+    pipeline = make_pipeline(selector, SVC()).fit(data.X, data.y)
+    assert sorted(selector.genes_) == pipeline[-1].feature_names_in_.tolist() == ["g0", "g1", "g2"]
+
+
+def test_the_same_seed_gives_selects_panel_and_calls(planted):
+    data, new = planted(shift=1.0), planted(shift=1.0, seed=1)
+    options = {"method": "mabc", "max_evaluations": 500, "random_state": 4}
+    result = genehive.select(data, validate=False, track=False, **options)
+    classifier = PanelClassifier(**options).fit(data.X, data.y)
+    assert classifier.genes_ == result.panel
+    assert classifier.predict(new.X).tolist() == result.model.predict(new.X)["call"].tolist()
+
+
+def test_groups_are_routed_to_the_inner_folds(planted, monkeypatch):
+    data, seen = planted(), []
+    fit = genehive.estimators.fit
+    monkeypatch.setattr(
+        genehive.estimators, "fit", lambda *given: seen.append(given[1].groups) or fit(*given)
+    )
+    with sklearn.config_context(enable_metadata_routing=True):
+        params = {"groups": np.arange(40) // 4}
+        cross_validate(PanelClassifier("f-test"), data.X, data.y, cv=GroupKFold(2), params=params)
+    assert [len(set(groups)) for groups in seen] == [5, 5]

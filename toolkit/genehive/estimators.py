@@ -1,0 +1,161 @@
+"""The toolkit as scikit-learn estimators, for pipelines and for anyone's own validation."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from genehive.classifying import gives_probabilities
+from genehive.contracts import Bools, Floats, Training
+from genehive.errors import InputError
+from genehive.fitting import child_seed, fit
+from genehive.method import Method, Names, compose
+from genehive.resources import load_resources
+from genehive.scoring import with_class_codes
+
+_ARRAY_RULES: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
+
+
+class _PanelEstimator(BaseEstimator):
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def __init__(
+        self,
+        method: Any = None,
+        *,
+        preprocess: Names = None,
+        prefilter: Names = None,
+        search: str | None = None,
+        fitness: str | None = None,
+        classifier: Any = None,
+        options: Mapping[str, Any] | None = None,
+        max_genes: int | None = None,
+        include: Names = None,
+        exclude: Names = None,
+        max_evaluations: int | None = None,
+        time_limit: float | None = None,
+        panel_only: bool | None = None,
+        knowledge: Any = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.method = method
+        self.preprocess = preprocess
+        self.prefilter = prefilter
+        self.search = search
+        self.fitness = fitness
+        self.classifier = classifier
+        self.options = options
+        self.max_genes = max_genes
+        self.include = include
+        self.exclude = exclude
+        self.max_evaluations = max_evaluations
+        self.time_limit = time_limit
+        self.panel_only = panel_only
+        self.knowledge = knowledge
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None, groups: Any = None) -> Self:
+        """Choose the panel. Inner folds keep the samples of each of ``groups`` together."""
+        method, codes = self._compose(), None
+        if y is None and not self.__sklearn_tags__().target_tags.required:
+            values = validate_data(self, X, **_ARRAY_RULES)
+        else:
+            values, labels = validate_data(self, X, y, **_ARRAY_RULES)
+            check_classification_targets(labels)
+            self.classes_, codes = np.unique(labels, return_inverse=True)
+            if len(self.classes_) < 2:
+                raise InputError("y must hold at least two classes; got one class.")
+            method = replace(method, classifier=with_class_codes(method.classifier, self.classes_))
+        if groups is not None:
+            check_consistent_length(values, groups)
+            groups = np.unique(groups, return_inverse=True)[1]
+        numbered = np.array([f"x{column}" for column in range(values.shape[1])], object)
+        genes = getattr(self, "feature_names_in_", numbered)
+        resources = load_resources(method, genes.tolist(), self.knowledge)
+        training = Training(values, codes, groups, genes, resources=resources)
+        self.fit_ = fit(method, training, child_seed(self._seed(), 0))
+        self.genes_ = genes[self.fit_.panel].tolist()
+        return self
+
+    def _compose(self) -> Method:
+        parts = self.get_params(deep=False)
+        del parts["knowledge"], parts["random_state"]
+        return compose(**parts)
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        if self.random_state is None or isinstance(self.random_state, np.random.Generator):
+            return int(np.random.default_rng(self.random_state).integers(2**32))
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = self.knowledge is None
+        return tags
+
+
+class GeneSelector(SelectorMixin, _PanelEstimator):
+    """Keeps the columns of a gene panel, with their values as given.
+
+    The parameters are those of ``genehive.select``, and the same seed gives the same panel.
+    Nothing is validated or tracked here.
+
+    Attributes
+    ----------
+    genes_
+        The panel, by column name, or as ``x0``, ``x1`` and so on.
+    fit_
+        All that was learned, with the search's record.
+    """
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self.fit_.panel)
+
+
+class PanelClassifier(ClassifierMixin, _PanelEstimator):
+    """Chooses a gene panel and classifies by it. Parameters and attributes are ``GeneSelector``'s.
+
+    Unlike a saved model, it never withholds a call.
+    """
+
+    def predict(self, X: ArrayLike) -> Any:
+        values = self._checked(X)
+        return self.classes_[self.fit_.predict(values)]
+
+    def _has_probabilities(self) -> bool:
+        fitted = getattr(self, "fit_", None)
+        return gives_probabilities(
+            fitted.classifier if fitted else self._compose().classifier.build()
+        )
+
+    @available_if(_has_probabilities)
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        values = self._checked(X)
+        return self.fit_.scores(values, len(self.classes_))
+
+    @available_if(lambda self: not self._has_probabilities())
+    def decision_function(self, X: ArrayLike) -> Floats:
+        values = self._checked(X)
+        scores = self.fit_.scores(values, len(self.classes_))
+        return (scores[:, 1] - scores[:, 0]) / 2 if len(self.classes_) == 2 else scores
+
+    def _checked(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, **_ARRAY_RULES)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
