@@ -65,6 +65,14 @@ def test_a_normalised_call_is_withheld_if_the_markers_contradict_it(arrays, trai
     assert model.predict(12 * X)["reason"].str.contains("disagree").all()
 
 
+def test_an_extreme_panel_is_called_only_if_the_markers_agree(arrays, train, cohort):
+    model, _ = train(arrays(), max_genes=1)
+    extreme = 3 * arrays().X[model.panel[0]].max()
+    calls = model.predict(cohort.X[:2].assign(**{model.panel[0]: extreme}))
+    assert (calls["call"] == cohort.y[:2]).sum() == 1
+    assert calls["reason"].str.startswith("outside the training range").sum() == 1
+
+
 def test_broken_samples_are_withheld_each_with_its_reason(model, cohort):
     X = cohort.X[:6].copy()
     X.iloc[0] = np.random.default_rng(0).permutation(X.iloc[0])

@@ -1,5 +1,3 @@
-import json
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +5,6 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
-from sklearn.linear_model import LogisticRegression
 
 import genehive
 from genehive import InputError

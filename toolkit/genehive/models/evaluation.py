@@ -67,7 +67,7 @@ class Evaluation:
 
 
 def known_labels(cohort: Dataset, classes: Sequence[str]) -> pd.Series:
-    """Return the cohort's labels, spelt as the model's classes where only case or spacing differs."""
+    """Return the cohort's labels, in the model's spelling where only case or spacing differs."""
     spellings = {folded(name): name for name in classes}
     labels = pd.Series(dtype=object) if cohort.y is None else cohort.y.dropna()
     return labels.map(lambda name: name if name in classes else spellings.get(folded(name), name))

@@ -14,14 +14,14 @@ from zlib import error as ZlibError
 import numpy as np
 import pandas as pd
 
-from genehive.contracts import Floats, Ints
+from genehive.contracts import Bools, Floats, Ints
 from genehive.dataset import Dataset
 from genehive.errors import InputError, listing
 from genehive.models.alignment import Aligned, align, symbols_of
 from genehive.models.coefficients import coefficient_table
 from genehive.models.evaluation import Evaluation, evaluate
 from genehive.models.rules import RULES, Rule
-from genehive.models.screening import FEWEST_GENES, PanelRange, Reference
+from genehive.models.screening import FEWEST_KNOWN, PanelRange, Reference
 from genehive.models.steps import Step, apply_steps, cut_to_panel, split_steps
 from genehive.models.storage import RECORD_FILE, read_records, write_records
 from genehive.options import split_names
@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
 # Beyond this, squares overflow; no assay comes near it.
 _LARGEST_VALUE = 1e100
+# In training ranges. A sample between the two may be called, if the marker genes agree.
+_FAR, _FARTHEST = 1.0, 4.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -145,32 +147,10 @@ class Model:
         aligned = align(self.genes, symbols, cohort)
         notes = self._check_genes(aligned, symbols)
         X = apply_steps(self.sample_steps, aligned.X.clip(-_LARGEST_VALUE, _LARGEST_VALUE))
-        X, reasons = X.take(self.screened, axis=1), np.full(len(X), "", object)
-        normalised = np.zeros(len(X), bool)
-        if self.reference:
-            for row, sample in enumerate(X):
-                X[row], normalised[row], reasons[row] = self.reference.screen(
-                    sample, aligned.by_symbol
-                )
         gaps = np.isnan(aligned.X[:, self._panel_columns])
-        panel = np.ascontiguousarray(X[:, : gaps.shape[1]])
-        doubts = {
-            "most of the panel's values are missing": gaps.mean(axis=1) > 0.5,
-            "the panel's values are far outside the training range": self.panel_range.too_far(
-                panel
-            ),
-            "the panel's values are far lower than in training": self.panel_range.too_faint(panel),
-        }
-        for reason, applies in doubts.items():
-            reasons[applies & (reasons == "")] = reason
-
-        codes, scores = np.zeros(len(X), np.int64), np.full((len(X), len(self.classes)), np.nan)
-        if (sound := reasons == "").any():
-            codes[sound], scores[sound] = self._classify(panel[sound])
-        # Validation never measured calls on normalised samples, so each needs a second opinion.
-        for row in np.flatnonzero(normalised & sound):
-            if self.reference and self.reference.second_opinion(X[row]) != codes[row]:
-                reasons[row] = "on another scale; once normalised, its panel and markers disagree"
+        codes, scores, reasons, normalised = self._call(
+            X.take(self.screened, axis=1), gaps.mean(axis=1) > 0.5, aligned.by_symbol
+        )
         called, samples = reasons == "", cohort.X.index
         scores[~called] = np.nan
 
@@ -214,6 +194,39 @@ class Model:
         probable = getattr(self.classifier, "gives_probabilities", by_default)
         return [f"{'probability' if probable else 'score'}_{name}" for name in self.classes]
 
+    def _call(
+        self, X: Floats, mostly_gaps: Bools, other_platform: bool
+    ) -> tuple[Ints, Floats, Any, Bools]:
+        """Return calls, scores, the reasons to withhold them, and which samples were normalised."""
+        reasons, normalised = np.full(len(X), "", object), np.zeros(len(X), bool)
+        checked = np.zeros(len(X), bool)
+        if reference := self.reference:
+            checked = (~np.isnan(X)).sum(axis=1) >= FEWEST_KNOWN
+            for row in np.flatnonzero(checked):
+                X[row], normalised[row], reasons[row] = reference.screen(X[row], other_platform)
+        panel = np.ascontiguousarray(X[:, : len(self._panel_columns)])
+        distances = self.panel_range.distances(panel)
+        too_far = distances > np.where(checked, _FARTHEST, _FAR)
+        for reason, applies in (
+            ("most of the panel's values are missing", mostly_gaps),
+            ("the panel's values are far outside the training range", too_far),
+            (
+                "the panel's values are far lower than in training",
+                self.panel_range.too_faint(panel),
+            ),
+        ):
+            reasons[applies & (reasons == "")] = reason
+
+        codes, scores = np.zeros(len(X), np.int64), np.full((len(X), len(self.classes)), np.nan)
+        if (sound := reasons == "").any():
+            codes[sound], scores[sound] = self._classify(panel[sound])
+        # Validation says nothing about calls on such samples, so each needs a second opinion.
+        for row in np.flatnonzero(sound & (normalised | (distances > _FAR))):
+            if reference and reference.second_opinion(X[row]) != codes[row]:
+                doubt = "on another scale" if normalised[row] else "outside the training range"
+                reasons[row] = f"{doubt}, and its panel and marker genes disagree"
+        return codes, scores, reasons, normalised
+
     def _classify(self, panel: Floats) -> tuple[Ints, Floats]:
         features = apply_steps(self.gene_steps, panel)
         if isinstance(self.classifier, Rule):
@@ -242,7 +255,7 @@ class Model:
                 "genes.csv, or select again with --panel-only."
             )
         notes = [f"The names differ, so {have} were matched by symbol."] * aligned.by_symbol
-        if self.reference and found[self.screened].sum() < FEWEST_GENES / 2:
+        if self.reference and found[self.screened].sum() < FEWEST_KNOWN:
             notes.append(f"The data have {have}, so scale was checked on the panel alone.")
         elif not (found.all() or notes):
             notes.append(f"The data have {have}; those were used to normalise.")

@@ -14,13 +14,13 @@ import numpy as np
 from genehive.contracts import Bools, Floats, Ints
 from genehive.quantiles import match_quantiles, mean_quantiles
 
-FEWEST_GENES = 100
+FEWEST_KNOWN = 50
+_FEWEST_GENES = 100
 _BACKGROUND_GENES = 1000
 _MARKERS = 100
 _LEAST_SPREAD_MARGIN = np.log(1.25)
 _LEAST_CENTRE_MARGIN = 0.15
 _SHARED_PROFILE = 0.3
-_FARTHEST = 1.0
 _DIMMEST = 0.5
 _NEARLY_DARK = 0.15
 
@@ -56,7 +56,7 @@ class Reference:
     def fit(cls, X: Floats, y: Ints, panel: Ints) -> tuple[Ints, Self | None]:
         """Return the columns that it reads, the panel first, and the reference if any is sound."""
         usable = np.flatnonzero(np.isnan(X).mean(axis=0) <= 0.5)
-        if len(usable) < FEWEST_GENES:
+        if len(usable) < _FEWEST_GENES:
             return panel, None
         centroids, variances = _class_moments(_ranks(X), y)
         markers = usable[_markers(centroids[:, usable], variances[usable])]
@@ -75,8 +75,6 @@ class Reference:
     def screen(self, sample: Floats, other_platform: bool) -> Screened:
         """Pass a sample as it is, put it on the training scale, or turn it away."""
         known = ~np.isnan(sample)
-        if known.sum() < FEWEST_GENES / 2:
-            return Screened(sample)
         measures = _measure(sample, self.profile)
         if np.isnan(measures).any():
             return Screened(sample, reason="nearly all of its genes have the same value")
@@ -91,7 +89,9 @@ class Reference:
     def second_opinion(self, sample: Floats) -> int:
         """Return the class with the nearest centroid."""
         known = ~np.isnan(sample)
-        misfits = (_ranks(sample[None])[:, known] - self.centroids[:, known]) ** 2
+        # Absent genes are seldom a random few, so the rest keep the ranks that they usually fill.
+        ranks = match_quantiles(sample[None], np.sort(_ranks(self.profile[None])[0, known]))
+        misfits = (ranks[:, known] - self.centroids[:, known]) ** 2
         return int((misfits * self.weights[known]).sum(axis=1).argmin())
 
 
@@ -108,11 +108,11 @@ class PanelRange:
         lower, upper = np.nan_to_num([np.fmin.reduce(X), np.fmax.reduce(X)])
         return cls(lower, upper, float(_brightness(X, lower, upper).min()))
 
-    def too_far(self, X: Floats) -> Bools:
-        """Whether samples lie a whole range outside the ranges, on average over the genes."""
+    def distances(self, X: Floats) -> Floats:
+        """How many ranges each sample lies outside the ranges, on average over the genes."""
         spans = self.upper - self.lower
         outside = np.maximum(self.lower - X, X - self.upper).clip(0)
-        return _root_mean_square(outside / np.where(spans, spans, np.nan)) > _FARTHEST
+        return _root_mean_square(outside / np.where(spans, spans, np.nan))
 
     def too_faint(self, X: Floats) -> Bools:
         """Dim or logged intensities fall inside ranges that reach down to 0; this finds them."""
@@ -154,7 +154,7 @@ def _markers(centroids: Floats, variances: Floats) -> Ints:
 def _measure(sample: Floats, profile: Floats) -> Floats:
     """Return a sample's centre, log spread and rank correlation, all relative to the profile."""
     pair = np.array([sample, profile])[:, ~np.isnan(sample)]
-    if pair.shape[1] < FEWEST_GENES / 2:
+    if pair.shape[1] < FEWEST_KNOWN:
         return np.full(3, np.nan)
     tenth = pair.shape[1] // 10
     middle = np.sort(pair, axis=1)[:, tenth:-tenth]

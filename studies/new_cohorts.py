@@ -1,0 +1,96 @@
+"""Runs the original training and test sets through select and predict, under every method.
+
+The data folder also holds NAME.split.csv (sample, split). Folders named example and knowledge
+stand beside it, with Khan's five other samples and the two Affymetrix chip files.
+"""
+
+import tempfile
+from dataclasses import replace
+
+import pandas as pd
+from common import arguments, load, show
+
+import genehive
+from genehive.registry import registry
+
+STUDIES = {
+    "Singh": "singh_prostate",
+    "Golub": "golub_leukemia",
+    "MLL": "armstrong_mll",
+    "Khan": "gems_srbct",
+}
+NEAR_COPY = "TEST-21"
+
+
+def original_split(folder, name):
+    data = load(folder, name)
+    side = pd.read_csv(folder / f"{name}.split.csv", index_col=0)["split"].drop(
+        NEAR_COPY, errors="ignore"
+    )
+    parts = (side.index[side == which] for which in ("train", "test"))
+    return [genehive.Dataset(data.X.loc[rows], data.y.loc[rows]) for rows in parts]
+
+
+def train(data, method, **options):
+    with tempfile.TemporaryDirectory() as out:
+        genehive.select(data, method, validate=False, track=False, out=out, **options)
+        return genehive.load(out)
+
+
+def tally(model, cohort):
+    calls = model.call_cohort(cohort)[0]["call"]
+    right, withheld = (calls == cohort.y).sum(), (calls == "").sum()
+    return f"{right} / {len(calls) - right - withheld} / {withheld}"
+
+
+def umvmo_options(study, knowledge):
+    """The knowledge is about the U95A chip; elsewhere expression is the only view."""
+    if knowledge and study in ("Singh", "MLL"):
+        return {"knowledge": knowledge}
+    return {"options": {"search.views": "correlation"}}
+
+
+def original_splits(folder, methods, knowledge=None, **options):
+    splits = {study: original_split(folder, name) for study, name in STUDIES.items()}
+    others = genehive.Dataset(
+        pd.read_csv(folder.parent / "example" / "khan_non_srbct.csv.gz", index_col=0)
+        .select_dtypes("number")
+        .astype(float)
+    )
+    for method in methods:
+        row = {"method": method}
+        for study, (training, test) in splits.items():
+            views = umvmo_options(study, knowledge) if method == "umvmo" else {}
+            model = train(training, method, **options, **views)
+            row[f"{study} ({len(test.y)})"] = tally(model, test)
+        withheld = (model.call_cohort(others)[0]["call"] == "").sum()
+        yield row | {"Khan's 5 others, withheld": withheld}
+
+
+def across_platforms(folder, methods):
+    """Train on Golub's Hu6800 arrays, and call the ALL and AML among Armstrong's U95A ones."""
+    chips = folder.parent / "knowledge"
+    golub = genehive.read(folder / "golub_leukemia.csv.gz", annotation=chips / "Hu6800.chip.gz")
+    armstrong = genehive.read(
+        folder / "armstrong_mll.csv.gz", classes="ALL,AML", annotation=chips / "HG_U95Av2.chip.gz"
+    )
+    shared = golub.symbols.index[golub.symbols.isin(armstrong.symbols.dropna())]
+    golub = replace(golub, X=golub.X[shared], symbols=golub.symbols[shared])
+    for method in methods:
+        yield {"method": method, "Armstrong (52)": tally(train(golub, method), armstrong)}
+
+
+if __name__ == "__main__":
+    parser = arguments(__doc__)
+    parser.add_argument("--methods", help="A,B; by default all")
+    parser.add_argument("--knowledge", help="for umvmo: what genehive knowledge built for U95A")
+    given = parser.parse_args()
+    every = [spec.name for spec in registry().components("method")]
+    methods = given.methods.split(",") if given.methods else every
+    counts = "right / wrong / withheld"
+    rows = original_splits(given.data, methods, knowledge=given.knowledge)
+    show(f"Defaults: {counts}", list(rows))
+    few = [method for method in ("hive", "mabc", "f-test") if method in methods]
+    if few:
+        show(f"--panel-only: {counts}", list(original_splits(given.data, few, panel_only=True)))
+        show(f"Another platform: {counts}", list(across_platforms(given.data, few)))
