@@ -99,8 +99,7 @@ def numpy_move(matrices, mean, relevance, centres):
     """Score the centres after a move. Like ours, it leaves genes outside the cores unassigned."""
     clusters, labels = centres.shape[1], []
     for matrix, own in zip(matrices, centres, strict=True):
-        by_gene = own.argsort()
-        labels.append(by_gene[matrix[own[by_gene]].argmin(axis=0)])
+        labels.append(matrix[own].argmin(axis=0))
         labels[-1][own] = np.arange(clusters)
     table = np.bincount(labels[0] * clusters + labels[1], minlength=clusters**2)
     table = table.reshape(clusters, clusters)
@@ -131,19 +130,19 @@ def move_times(data, folder):
 
 
 def _time_moves(space, matrices, clusters, rng):
-    """Walk from ten starts, with the three moves in turn, so that K stays put."""
+    """Walk from five starts, with the three moves in turn, so that K stays put."""
 
     def start(view):
         drawn = rng.choice(space.n_genes, clusters, replace=False)
         return medoids_of(view, nearest_centres(view, drawn), range(clusters))
 
-    starts = [space.solution(np.array([start(view) for view in space.views])) for _ in range(10)]
-    draws = rng.random((len(starts), 12, 2)).tolist()
+    starts = [space.solution(np.array([start(view) for view in space.views])) for _ in range(5)]
+    draws = rng.random((len(starts), 60, 2)).tolist()
 
     def ours():
         for solution, steps in zip(starts, draws, strict=True):
             for move, draw in zip(
-                [space.update, space.insert, space.delete] * 4, steps, strict=True
+                [space.update, space.insert, space.delete] * 20, steps, strict=True
             ):
                 solution = move(solution, draw)
                 yield solution.centres, list(space.objectives(solution).values())

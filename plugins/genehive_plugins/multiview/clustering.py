@@ -7,9 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from genehive.contracts import Floats, Ints
-from genehive_plugins.multiview import OBJECTIVES, kernels
+from genehive_plugins.multiview import OBJECTIVES, assignment
+from genehive_plugins.multiview.assignment import Keys, Labels
 from genehive_plugins.multiview.distances import FARTHEST, Distances, Matrix, mean_of
-from genehive_plugins.multiview.kernels import Cores, Keys, Labels
+from genehive_plugins.multiview.medoids import (
+    Cores,
+    distance_sums,
+    silhouette,
+    total_and_spread,
+    update_cores,
+)
 
 _NO_INTS = np.empty(0, np.int64)
 _NO_CORES = Cores(_NO_INTS, _NO_INTS, _NO_INTS, np.empty(0, np.uint32))
@@ -42,7 +49,7 @@ def medoids_of(view: Distances, labels: Ints | Labels, clusters: Sequence[int] |
     labels = labels[by_row]
     for cluster in clusters:
         genes = by_row[labels == cluster]
-        sums = kernels.distance_sums(view.matrix, view.rows[genes])
+        sums = distance_sums(view.matrix, view.rows[genes])
         medoids.append(genes[sums == sums.min()].min())
     return np.array(medoids)
 
@@ -50,8 +57,8 @@ def medoids_of(view: Distances, labels: Ints | Labels, clusters: Sequence[int] |
 def nearest_centres(view: Distances, centres: Ints) -> Labels:
     """Label each gene with the position of its nearest centre."""
     keys = np.empty(len(view.rows), np.uint32)
-    kernels.assign(*view, keys, centres)
-    return kernels.labels_of(keys, centres)
+    assignment.assign(*view, keys, centres)
+    return keys.astype(np.uint8)
 
 
 class Clusterings:
@@ -95,7 +102,7 @@ class Clusterings:
         """Compute everything from the centres alone."""
         keys = np.empty((len(self.views), self.n_genes), np.uint32)
         for view, own_keys, own_centres in zip(self.views, keys, centres, strict=True):
-            kernels.assign(*view, own_keys, own_centres)
+            assignment.assign(*view, own_keys, own_centres)
         return self._with_consensus(centres, keys, _NO_CORES)
 
     def neighbour(self, solution: Solution, rng: np.random.Generator) -> Solution:
@@ -110,11 +117,7 @@ class Clusterings:
         """In each view, swap a centre for the nearest other gene. ``draws`` lie in [0, 1)."""
         centres, keys = solution.centres.copy(), solution.keys.copy()
         for view, own, own_keys, draw in zip(self.views, centres, keys, draws, strict=True):
-            position = int(draw * len(own))
-            former = own[position]
-            own[position] = kernels.nearest_free(*view, own_keys, former)
-            kernels.admit(*view, own_keys, own[position])
-            kernels.dismiss(*view, own_keys, own, former)
+            assignment.shift(*view, own_keys, own, int(draw * len(own)))
         return self._with_consensus(centres, keys, solution.cores)
 
     def insert(self, solution: Solution, draws: Sequence[float]) -> Solution:
@@ -127,7 +130,7 @@ class Clusterings:
             for centre in sorted(own[:-1].tolist()):
                 gene += centre <= gene
             own[-1] = gene
-            kernels.admit(*view, own_keys, gene)
+            assignment.admit(*view, own_keys, gene, clusters)
         return self._with_consensus(centres, keys, solution.cores)
 
     def delete(self, solution: Solution, draws: Sequence[float]) -> Solution:
@@ -137,13 +140,13 @@ class Clusterings:
         for view, old, own, own_keys, draw in parts:
             position = int(draw * len(old))
             own[position:] = old[position + 1 :]
-            kernels.dismiss(*view, own_keys, own, old[position])
+            assignment.dismiss(*view, own_keys, own, position)
         return self._with_consensus(centres, keys, solution.cores)
 
     def objectives(self, solution: Solution) -> dict[str, float]:
         """Return the three values to maximise. Centres should be far from the forced genes too."""
         clusters = len(solution.medoids)
-        relevance, to_forced, between = kernels.total_and_spread(
+        relevance, to_forced, between = total_and_spread(
             self.relevance, self._to_forced, *self.correlation, solution.medoids
         )
         pairs = clusters * (clusters - 1) / 2 + clusters * self._n_forced
@@ -158,9 +161,9 @@ class Clusterings:
 
     def silhouette(self, partition: Partition) -> float:
         """Measured in the mean of the views."""
-        return kernels.silhouette(self.mean, partition.labels, partition.sizes)
+        return silhouette(self.mean, partition.labels, partition.sizes)
 
     def _with_consensus(self, centres: Ints, keys: Keys, earlier: Cores) -> Solution:
-        agreed, agreement = kernels.compare_views(centres, keys)
-        cores, medoids = kernels.update_cores(self.mean, agreed, centres[0], earlier)
+        agreed, agreement = assignment.compare_views(keys, centres.shape[1])
+        cores, medoids = update_cores(self.mean, agreed, keys[0], centres[0], earlier)
         return Solution(centres, keys, cores, medoids, agreement)

@@ -32,8 +32,7 @@ def dense(view):
 
 
 def nearest(distances, centres):
-    by_gene = np.argsort(centres)
-    labels = by_gene[distances[centres[by_gene]].argmin(axis=0)]
+    labels = distances[centres].argmin(axis=0)
     labels[centres] = range(len(centres))
     return labels
 

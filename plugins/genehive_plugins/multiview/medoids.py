@@ -1,0 +1,198 @@
+"""Compiled sums of distances: the medoids of the consensus, and the measures of a partition."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genehive.compiled import kernel
+from genehive.contracts import Floats, Ints
+from genehive_plugins.multiview.assignment import LOW_BITS, NO_CLUSTER, Genes, Keys, Labels
+from genehive_plugins.multiview.distances import Matrix
+
+Sums = NDArray[np.uint32]
+
+# From one gene in this many, streaming whole rows is quicker than picking their entries.
+_STREAM_FROM = 16
+
+
+class Cores(NamedTuple):
+    """The genes on which the views agree, cluster by cluster.
+
+    Those of cluster k are ``members[starts[k]:starts[k + 1]]``; ``sums`` has each one's total
+    distance to the rest, and ``anchors[k]`` is the centre in the first view.
+    """
+
+    anchors: Ints
+    starts: Ints
+    members: Ints
+    sums: Sums
+
+
+@kernel()
+def _stream(matrix: Matrix, rows: Ints, lower: bool, weights: Matrix, column_sums: Sums) -> Sums:
+    """Add rows, or their ``lower`` triangle, to ``column_sums``, and return their weighted sums."""
+    totals = np.zeros(len(rows), np.uint32)
+    for first in range(0, len(rows), 4):
+        common = 0
+        # Four rows at once keep the memory busy, at twice the speed of one.
+        if first + 4 <= len(rows):
+            i, j, k, m = rows[first], rows[first + 1], rows[first + 2], rows[first + 3]
+            common = min(i, j, k, m) if lower else len(matrix)
+            a, b, c, d = matrix[i], matrix[j], matrix[k], matrix[m]
+            sum_a = sum_b = sum_c = sum_d = np.uint32(0)
+            for at in range(common):
+                column_sums[at] += np.uint32(a[at]) + b[at] + c[at] + d[at]
+                sum_a = np.uint32(sum_a + a[at] * weights[at])
+                sum_b = np.uint32(sum_b + b[at] * weights[at])
+                sum_c = np.uint32(sum_c + c[at] * weights[at])
+                sum_d = np.uint32(sum_d + d[at] * weights[at])
+            totals[first], totals[first + 1] = sum_a, sum_b
+            totals[first + 2], totals[first + 3] = sum_c, sum_d
+        for each in range(first, min(first + 4, len(rows))):
+            distances, total = matrix[rows[each]], 0
+            for rest in range(np.uint64(common), np.uint64(rows[each] if lower else len(matrix))):
+                column_sums[rest] += distances[rest]
+                total += np.int64(distances[rest] * weights[rest])
+            totals[each] += total
+    return totals
+
+
+@kernel()
+def _join(matrix: Matrix, rows: Ints, sums: Sums, settled: int) -> None:
+    """Complete the total distances within a group, given those among its first ``settled``."""
+    if len(rows) * _STREAM_FROM > len(matrix):
+        weights, column_sums = np.zeros(len(matrix), np.uint16), np.zeros(len(matrix), np.uint32)
+        for row in rows:
+            weights[row] += 1
+        # With nobody settled, the lower triangle has every pair.
+        totals = _stream(matrix, rows[settled:], settled == 0, weights, column_sums)
+        for joiner in range(settled, len(rows)):
+            sums[joiner] = totals[joiner - settled]
+        for member in range(settled or len(rows)):
+            sums[member] += column_sums[rows[member]]
+        return
+    for joiner in range(settled, len(rows)):
+        distances, total = matrix[rows[joiner]], 0
+        for member in range(joiner):
+            distance = distances[np.uint64(rows[member])]
+            sums[member] += distance
+            total += distance
+        sums[joiner] = total
+
+
+@kernel()
+def distance_sums(matrix: Matrix, rows: Ints) -> Sums:
+    """Return the total distance from each of these rows to the others."""
+    sums = np.empty(len(rows), np.uint32)
+    _join(matrix, rows, sums, np.int64(0))
+    return sums
+
+
+@kernel()
+def _leave(mean: Matrix, members: Ints, sums: Sums, leavers: Ints) -> None:
+    """Take the distances to those that left out of the members' totals."""
+    if len(members) * _STREAM_FROM > len(mean):
+        lost = np.zeros(len(mean), np.uint32)
+        _stream(mean, leavers, np.bool_(False), np.zeros(len(mean), np.uint16), lost)
+        for member in range(len(members)):
+            sums[member] -= lost[members[member]]
+        return
+    for gene in leavers:
+        for member in range(len(members)):
+            sums[member] -= mean[gene, np.uint64(members[member])]
+
+
+@kernel()
+def update_cores(
+    mean: Matrix, agreed: Genes, keys: Keys, anchors: Ints, old: Cores
+) -> tuple[Cores, Ints]:
+    """Return the cores and their medoids, paying only for the genes that came or went.
+
+    ``keys`` and ``anchors`` are the first view's. An empty core is represented by its anchor.
+    """
+    old_anchors, old_starts, old_members, old_sums = old
+    clusters, count = len(anchors), len(agreed)
+    starts, unplaced = np.zeros(clusters + 1, np.int64), np.full(len(keys), NO_CLUSTER, np.uint8)
+    for gene in agreed:
+        unplaced[gene] = np.uint8(keys[gene])
+        starts[unplaced[gene] + 1] += 1
+    for cluster in range(clusters):
+        starts[cluster + 1] += starts[cluster]
+    members, sums = np.empty(count, np.int64), np.empty(count, np.uint32)
+
+    settled, leavers = np.zeros(clusters, np.int64), np.empty(len(old_members), np.int64)
+    for cluster in range(min(clusters, len(old_anchors))):
+        # A deletion moves the later clusters down by one.
+        former = min(cluster + 1, len(old_anchors) - 1)
+        if old_anchors[former] != anchors[cluster]:
+            former = cluster
+        start = stop = starts[cluster]
+        left = 0
+        for entry in range(old_starts[former], old_starts[former + 1]):
+            if unplaced[old_members[entry]] == cluster:
+                members[stop], sums[stop] = old_members[entry], old_sums[entry]
+                stop += 1
+            else:
+                leavers[left] = old_members[entry]
+                left += 1
+        if 2 * left > stop - start:  # Starting afresh is less work.
+            continue
+        if left:
+            _leave(mean, members[start:stop], sums[start:stop], leavers[:left])
+        settled[cluster] = stop - start
+        for member in range(start, stop):
+            unplaced[members[member]] = NO_CLUSTER
+
+    filled, medoids = settled.copy(), anchors.copy()
+    for gene in agreed:
+        home = unplaced[gene]
+        if home != NO_CLUSTER:
+            members[starts[home] + filled[home]] = gene
+            filled[home] += 1
+    for cluster in range(clusters):
+        start, stop = starts[cluster], starts[cluster + 1]
+        if filled[cluster] > settled[cluster]:
+            _join(mean, members[start:stop], sums[start:stop], settled[cluster])
+        best = np.int64(2**62)
+        for member in range(start, stop):
+            best = min(best, np.int64(sums[member]) << 16 | members[member])
+        if stop > start:
+            medoids[cluster] = best & LOW_BITS
+    return Cores(anchors, starts, members, sums), medoids
+
+
+@kernel()
+def silhouette(matrix: Matrix, labels: Labels, sizes: Ints) -> float:
+    """Return the mean silhouette width. A gene that is alone in its cluster has 0."""
+    totals = np.zeros((len(sizes), len(labels)), np.uint32)
+    for gene in range(len(labels)):
+        distances, target = matrix[gene], totals[labels[gene]]
+        for other in range(len(labels)):
+            target[other] += distances[other]
+    widths = 0.0
+    for gene in range(len(labels)):
+        own, nearest = labels[gene], np.inf
+        for cluster in range(len(sizes)):
+            if cluster != own:
+                nearest = min(nearest, totals[cluster, gene] / sizes[cluster])
+        within = totals[own, gene] / (sizes[own] - 1)
+        if sizes[own] > 1 and nearest != within:
+            widths += (nearest - within) / max(nearest, within)
+    return widths / len(labels)
+
+
+@kernel()
+def total_and_spread(
+    relevance: Floats, to_forced: Floats, matrix: Matrix, rows: Ints, medoids: Ints
+) -> tuple[float, float, float]:
+    """Sum the medoids' relevance, their distances to the forced genes, and those in pairs."""
+    total = forced = 0.0
+    pairs = 0
+    for first in range(len(medoids)):
+        gene = medoids[first]
+        total, forced = total + relevance[gene], forced + to_forced[gene]
+        distances = matrix[rows[gene]]
+        for second in range(first):
+            pairs += distances[rows[medoids[second]]]
+    return total, forced, float(pairs)
