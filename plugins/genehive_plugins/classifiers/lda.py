@@ -23,6 +23,8 @@ from genehive_plugins.classifiers.checked import (
 _TOLERANCE = 1e-7
 _SINGULAR = 1e-5
 """The least share of a gene's scatter that the subset's earlier genes must leave unexplained."""
+_FLAT = 1e-7
+"""Scatter below this share of a gene's largest square drowns in scikit-learn's rounding."""
 _DROPPED = 1e-4
 """scikit-learn drops a direction between class means that is shorter than this share."""
 _MOST_CELLS = 2**24
@@ -121,7 +123,7 @@ def _answer(
         own = np.empty((len(subset), len(tested)))
         factor, floors = _scatter(subset, residuals, centres, y, left_out, shares, means)
         for index in range(len(subset)):
-            floors[index] = _SINGULAR * floors[index] + 1e-12 * magnitudes[subset[index]]
+            floors[index] = _SINGULAR * floors[index] + _FLAT * magnitudes[subset[index]]
         slack = _factorise(factor, floors, shrinkage)
         weights = _solve(factor, means, counts)
         lengths = np.zeros((n_classes, n_folds))

@@ -74,7 +74,7 @@ def _solve_wide(residuals: Floats, codes: Ints, means: Floats, shrinkage: float 
         rows = codes == code
         scale = StandardScaler().fit(residuals[rows]).scale_ if shrinkage == "auto" else 1.0
         scaled = residuals[rows] / scale
-        share = ledoit_wolf_shrinkage(scaled) if shrinkage == "auto" else shrinkage
+        share = ledoit_wolf_shrinkage(scaled) if shrinkage == "auto" else float(shrinkage)
         diagonal += rows.mean() * share * np.mean(scaled**2) * scale**2
         low_rank[rows] *= np.sqrt(1 - share)
     # Ledoit and Wolf's estimate is zero for classes of two samples.

@@ -71,7 +71,7 @@ def by_class(values: pd.DataFrame, classes: pd.Series, unit: str) -> Figure:
             axes.remove()
             continue
         gene = values.iloc[:, index].to_numpy()
-        for code in places:
+        for code in range(len(names)):
             axes.plot(gene[codes == code], heights[codes == code], "o", c=colour(code), **dots)
         axes.vlines(medians[:, index], places - 0.4, places + 0.4, INK, linewidth=1.5, zorder=3)
         axes.set_title(label(values.columns[index], 20), y=1, weight="bold")

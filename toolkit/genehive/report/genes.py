@@ -31,7 +31,7 @@ def comparable_values(dataset: Dataset, scale: str) -> tuple[pd.DataFrame, str]:
 
 def display_names(dataset: Dataset, multiview: Mapping[str, Any] | None) -> dict[str, str]:
     """Name by both the genes that have a symbol, in the data or in a search's knowledge."""
-    symbols = {}
+    symbols: dict[str, str | None] = {}
     if multiview:
         symbols |= {row["centre"]: row["symbol"] for row in multiview["clusters"]}
         for row in (*multiview["markers"], *multiview["recurrent"]):
@@ -48,7 +48,9 @@ def contrasts(
 
     Of two classes, that is the ``positive`` one, or else the one where the gene is higher.
     """
-    found = [{"class": None, "higher": None, "effect": None, "auc": None} for _ in values]
+    found: list[dict[str, Any]] = [
+        dict.fromkeys(("class", "higher", "effect", "auc")) for _ in values
+    ]
     if classes is None:
         return found
     names = sorted(set(classes))

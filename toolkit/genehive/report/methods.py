@@ -77,7 +77,7 @@ def _describe(kind: str, stage: Record, cite: Callable[[str], str]) -> str:
         for name, value in shown.items()
     )
     # A preprocessor has already described itself, in a sentence of the record.
-    notes = "; ".join(filter(None, [kind != "preprocess" and f"“{spec.summary}”", settings]))
+    notes = "; ".join(filter(None, ["" if kind == "preprocess" else f"“{spec.summary}”", settings]))
     if not (notes or spec.citation):
         return ""
     return f"{stage['name']}{cite(spec.citation)}" + (f" ({notes})" if notes else "")

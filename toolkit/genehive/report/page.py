@@ -35,6 +35,10 @@ def number(value: float | None, form: str = ".2f") -> str:
     return _UNDEFINED if value is None or value != value else format(value, form)
 
 
+def percent(share: float | None, digits: int = 0) -> str:
+    return number(share, f".{digits}%")
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith(('s', 'ch')) else 's'}"
 
@@ -49,9 +53,5 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters |= {
-        "number": number,
-        "counted": counted,
-        "percent": lambda share, digits=0: number(share, f".{digits}%"),
-    }
+    environment.filters.update(number=number, percent=percent, counted=counted)
     return environment
