@@ -19,6 +19,7 @@ from umvmo_common import CHIPS, SOURCES, build_knowledge, knowledge_arguments
 import genehive
 from genehive.fitting import fit, one_thread
 from genehive.method import compose
+from genehive.scale import describe_scale
 from genehive.selection import ready_to_fit
 from genehive_plugins.multiview import OBJECTIVES
 from genehive_plugins.multiview.distances import mean_of
@@ -60,8 +61,9 @@ class Study:
         self.details = self.fitted.details["umvmo"]
         self.X = self.fitted.preprocess(self.dataset.X.to_numpy())
 
-    def fit(self, knowledge=None, **options):
+    def fit(self, knowledge=None, floor=None, **options):
         options = {f"search.{name}": value for name, value in options.items()}
+        options["preprocess.log.floor"] = floor
         method = compose("umvmo", options=options, exclude=self.dataset.X.columns[~self.mapped])
         return fit(*ready_to_fit(method, self.dataset, (knowledge or self.knowledge).folder))
 
@@ -90,6 +92,8 @@ class Study:
             "all genes (the pseudo-classes)": self.judged(self.details, "before"),
             "supervised (has seen the labels)": self.judged(self.variant(supervised=True)),
         }
+        if describe_scale(self.dataset.X) == "linear":
+            rows["umvmo, values floored at 20"] = self.judged(self.variant(floor=20))
         return [{"panel": label} | row for label, row in rows.items()]
 
     def table_2(self):

@@ -10,7 +10,7 @@ from genehive.contracts import Floats, Training, Transform
 
 @dataclass(frozen=True)
 class SampleZScore(Transform):
-    """Gives each sample mean 0 and variance 1 over its genes."""
+    """Gives each sample mean 0 and variance 1 over its known values. Gaps stay gaps."""
 
     per_gene: ClassVar[bool] = False
 
@@ -19,8 +19,12 @@ class SampleZScore(Transform):
         return cls()
 
     def transform(self, X: Floats) -> Floats:
-        spreads = np.where(np.ptp(X, axis=1), X.std(axis=1), np.inf)
-        return (X - X.mean(axis=1, keepdims=True)) / spreads[:, None]
+        counts = np.count_nonzero(~np.isnan(X), axis=1, keepdims=True).clip(1)
+        # Shifted first, so that a constant sample becomes exactly 0.
+        centred = X - np.fmin.reduce(X, axis=1, keepdims=True)
+        centred -= np.nansum(centred, axis=1, keepdims=True) / counts
+        spreads = np.sqrt(np.nansum(centred**2, axis=1, keepdims=True) / counts)
+        return centred / np.where(spreads, spreads, np.inf)
 
     def describe(self) -> str:
         return "Each sample was given mean 0 and variance 1 over its genes."

@@ -149,9 +149,9 @@ def test_a_view_of_ones_own(modules):
 
 
 def test_sample_zscore():
-    X = np.array([[1.0, 2, 6], [4, 4, 4]])
+    X = np.array([[1.0, 2, 6], [0.1, 0.1, 0.1], [2, np.nan, 4], [np.nan] * 3])
     scaled = SampleZScore.fit(Training(X)).transform(X)
-    np.testing.assert_allclose(scaled, [(X[0] - 3) / X[0].std(), [0, 0, 0]])
+    np.testing.assert_allclose(scaled, [(X[0] - 3) / X[0].std(), [0, 0, 0], [-1, np.nan, 1], X[3]])
 
 
 def test_a_validated_run_predicts_without_the_knowledge(modules, tmp_path):
