@@ -19,6 +19,7 @@ STUDIES = {
     "MLL": "armstrong_mll",
     "Khan": "gems_srbct",
 }
+CHIPS = {"Singh": "u95", "Golub": "hu6800", "MLL": "u95"}
 NEAR_COPY = "TEST-21"
 
 
@@ -44,10 +45,9 @@ def tally(model, cohort):
 
 
 def umvmo_options(study, knowledge):
-    """The knowledge is about the U95A chip; elsewhere expression is the only view."""
-    if knowledge and study in ("Singh", "MLL"):
-        return {"knowledge": knowledge}
-    return {"options": {"search.views": "correlation"}}
+    """Without knowledge of a chip, as for Khan's clones, expression is the only view."""
+    folder = knowledge.get(CHIPS.get(study))
+    return {"knowledge": folder} if folder else {"options": {"search.views": "correlation"}}
 
 
 def original_splits(folder, methods, knowledge=None, **options):
@@ -83,12 +83,13 @@ def across_platforms(folder, methods):
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--methods", help="A,B; by default all")
-    parser.add_argument("--knowledge", help="for umvmo: what genehive knowledge built for U95A")
+    for chip in ("u95", "hu6800"):
+        parser.add_argument(f"--{chip}", help="this chip's folder from genehive knowledge")
     given = parser.parse_args()
     every = [spec.name for spec in registry().components("method")]
     methods = given.methods.split(",") if given.methods else every
     counts = "right / wrong / withheld"
-    rows = original_splits(given.data, methods, knowledge=given.knowledge)
+    rows = original_splits(given.data, methods, knowledge=vars(given))
     show(f"Defaults: {counts}", list(rows))
     few = [method for method in ("hive", "mabc", "f-test") if method in methods]
     if few:

@@ -39,6 +39,7 @@ def depth_alone(seed, samples, genes=600):
         (np.exp(NOISE - 1), "linear"),
         (NOISE, "log"),
         (8 + NOISE, "log"),
+        (np.log2(1 + np.exp(3 * NOISE)), "log"),
         (np.log2(1 + COUNTS), "log"),
         (2 * np.sign(NOISE), "discrete"),
         (np.full((3, 3), np.nan), "discrete"),

@@ -22,7 +22,7 @@ _LARGEST_LOG = 50
 _FEWEST_GENES_FOR_DEPTH = 20
 _MOST_REFERENCE_GENES = 3
 # These run before imputing, since a fill-in value only suits a sample once it is on scale.
-_PASS_GAPS = ("log-cpm", "quantile", "log", "asinh")
+_PASS_GAPS = ("log-cpm", "quantile", "log", "asinh", "sample-zscore")
 
 
 def describe_scale(X: ArrayLike) -> str:
@@ -46,7 +46,8 @@ def describe_scale(X: ArrayLike) -> str:
         return "counts"
     if least == 0 and at_least >= 0.01 and most > 1000:
         return "counts"
-    ratios = least > 0 and most > 8 * np.median(some)
+    # Ratios are as small as logarithms, but have a long tail.
+    ratios = least > 0 and most > 4 * np.quantile(some, 0.95)
     return "linear" if most > _LARGEST_LOG or ratios else "log"
 
 

@@ -170,3 +170,8 @@ def test_scoring_counts_a_withheld_call_as_wrong_and_skips_other_labels(model, c
     assert "no such class: muscle" in repr(scored)
     with pytest.raises(InputError, match="--label-column"):
         model.score(X)
+
+
+def test_scoring_training_samples_is_called_optimistic(model, arrays, cohort):
+    assert model.score(cohort).trained_on == 0
+    assert "trained on 60 of these" in repr(model.score(arrays()))

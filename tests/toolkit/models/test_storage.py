@@ -85,3 +85,16 @@ def test_damage_is_named(saved, damage):
 def test_a_folder_without_a_model_is_refused(tmp_path):
     with pytest.raises(InputError, match="There is no model"):
         genehive.load(tmp_path)
+
+
+FORMAT_1 = Path(__file__).parent / "format-1"
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", [path.name for path in sorted(FORMAT_1.glob("*/"))])
+def test_format_1_still_gives_its_calls(name):
+    """Users have models like these. If this fails, mend the code and leave the files as they are."""
+    calls = genehive.load(FORMAT_1 / name).predict(FORMAT_1 / "cohort.csv")
+    expected = pd.read_csv(FORMAT_1 / name / "calls.csv", index_col="sample")
+    assert calls["call"].tolist() == expected["call"].fillna("").tolist()
+    assert_frame_equal(calls.iloc[:, 2:], expected.iloc[:, 2:], rtol=1e-6)

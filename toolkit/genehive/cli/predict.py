@@ -52,7 +52,7 @@ def command(run_dir: str, data: str, out: str | None, trust: str, **read_options
     if len(labels := known_labels(cohort, model.classes)):
         scored = labels.isin(model.classes).any()
         unscored = "No label is one of the model's classes, so nothing was scored."
-        evaluation = scored and evaluate(calls, cohort, model.classes, model.positive_class)
+        evaluation = scored and evaluate(model, cohort, calls)
         summary += f"\n\n{evaluation or unscored}"
     click.echo(summary, err=not destination)
 

@@ -1,17 +1,25 @@
 """Measures a model's calls on a labelled cohort. A withheld call counts as wrong."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
 
+from genehive.contracts import Ints
 from genehive.dataset import Dataset, codes
 from genehive.errors import InputError, listing
 from genehive.reading.names import folded
 from genehive.terminal import printable
 from genehive.validation.interval import effective_samples, wilson_interval
 from genehive.validation.metrics import auc, balanced_accuracy
+
+if TYPE_CHECKING:
+    from genehive.models.model import Model
 
 WITHHELD = "(withheld)"
 
@@ -24,6 +32,8 @@ class Evaluation:
     ----------
     samples, right, withheld
         Counts of the samples whose label is one of the model's classes. Only they are measured.
+    trained_on
+        How many of them the model was fitted on, which makes the figures optimistic.
     interval
         The 95 % interval of the balanced accuracy.
     auc
@@ -37,6 +47,7 @@ class Evaluation:
     samples: int
     right: int
     withheld: int
+    trained_on: int
     balanced_accuracy: float
     interval: tuple[float, float]
     auc: float | None
@@ -54,6 +65,10 @@ class Evaluation:
             f"Balanced accuracy {self.balanced_accuracy:.2f} (95 % interval {low:.2f} to "
             f"{high:.2f}); accuracy {self.accuracy:.2f}, {self.right} right of {self.samples}."
         ]
+        if self.trained_on:
+            lines.append(
+                f"This is optimistic: the model was trained on {self.trained_on} of these samples."
+            )
         if self.withheld:
             lines.append(f"Withheld calls ({self.withheld}) count as wrong.")
         if self.sensitivity is not None and self.specificity is not None:
@@ -73,10 +88,19 @@ def known_labels(cohort: Dataset, classes: Sequence[str]) -> pd.Series:
     return labels.map(lambda name: name if name in classes else spellings.get(folded(name), name))
 
 
-def evaluate(
-    calls: pd.DataFrame, cohort: Dataset, classes: Sequence[str], positive_class: str | None
-) -> Evaluation:
-    """Measure what ``Model.predict`` returned for this cohort."""
+def fingerprints(X: pd.DataFrame, panel: Sequence[str]) -> Ints:
+    """A checksum of each sample's name and panel values, by which to know it again."""
+    values = X.reindex(columns=panel).to_numpy().tolist()
+    texts = (
+        " ".join([name, *(f"{value:.6g}" for value in row)])
+        for name, row in zip(X.index, values, strict=True)
+    )
+    return np.array([crc32(text.encode()) for text in texts], np.int64)
+
+
+def evaluate(model: Model, cohort: Dataset, calls: pd.DataFrame) -> Evaluation:
+    """Measure what the model's ``predict`` returned for this cohort."""
+    classes = model.classes
     labels = known_labels(cohort, classes)
     if (scored := labels[labels.isin(classes)]).empty:
         raise InputError(
@@ -91,7 +115,7 @@ def evaluate(
     scores = answers.drop(columns=["call", "reason"]).to_numpy()
 
     sensitivity = specificity = None
-    positive = cohort.positive_class or positive_class
+    positive = cohort.positive_class or model.positive_class
     if len(classes) == 2 == scored.nunique() and positive in classes:
         is_right, is_positive = called == truth, (scored == positive).to_numpy()
         sensitivity, specificity = (float(is_right[s].mean()) for s in (is_positive, ~is_positive))
@@ -99,10 +123,12 @@ def evaluate(
     shown = calls.loc[labels.index, "call"].replace("", WITHHELD)
     columns = [*classes, *([WITHHELD] if (shown == WITHHELD).any() else [])]
     confusion = pd.crosstab(labels.rename("label"), shown).reindex(columns=columns, fill_value=0)
+    seen = np.isin(fingerprints(cohort.X, model.panel), model.fingerprints)
     return Evaluation(
         len(truth),
         int((called == truth).sum()),
         int((~given).sum()),
+        int(seen[cohort.X.index.isin(scored.index)].sum()),
         balanced,
         wilson_interval(balanced, evidence),
         auc(truth[given], scores[given]),

@@ -19,7 +19,7 @@ from genehive.dataset import Dataset
 from genehive.errors import InputError, listing
 from genehive.models.alignment import Aligned, align, symbols_of
 from genehive.models.coefficients import coefficient_table
-from genehive.models.evaluation import Evaluation, evaluate
+from genehive.models.evaluation import Evaluation, evaluate, fingerprints
 from genehive.models.rules import RULES, Rule
 from genehive.models.screening import FEWEST_KNOWN, PanelRange, Reference
 from genehive.models.steps import Step, apply_steps, cut_to_panel, split_steps
@@ -53,6 +53,8 @@ class Model:
         The positions in ``genes`` of those that the reference covers. The panel comes first.
     classifier
         A rule, or an outside estimator.
+    fingerprints
+        Of the training samples, so that scoring them again is not taken for a test.
     """
 
     method: str
@@ -66,6 +68,7 @@ class Model:
     panel_range: PanelRange
     gene_steps: tuple[Step, ...]
     classifier: Any
+    fingerprints: Ints
 
     @classmethod
     def from_fit(cls, fit: Fit, method: Method, dataset: Dataset) -> Model:
@@ -96,6 +99,7 @@ class Model:
             PanelRange.fit(X[:, fit.panel]),
             gene_steps,
             freeze(fit.classifier, features, training.labels) or fit.classifier,
+            np.sort(fingerprints(dataset.X, training.genes[fit.panel].tolist())),
         )
 
     @property
@@ -135,7 +139,7 @@ class Model:
     def score(self, data: Any, **read_options: Any) -> Evaluation:
         """Call a labelled cohort, and measure the calls. A withheld one counts as wrong."""
         cohort = self.read_cohort(data, **read_options)
-        return evaluate(self.predict(cohort), cohort, self.classes, self.positive_class)
+        return evaluate(self, cohort, self.predict(cohort))
 
     def read_cohort(self, data: Any, **read_options: Any) -> Dataset:
         """Read new samples, with the options of ``genehive.read``."""
