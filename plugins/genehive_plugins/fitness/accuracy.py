@@ -1,5 +1,6 @@
 """Fitness functions that count wrong calls, and so can stop once a subset has made too many."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +11,7 @@ from genehive.scoring import make_scorer
 from genehive.stage import Stage
 
 # Costs are whole numbers, so that a loss does not depend on the order in which it is summed.
-_CLASS_COST = 2**40
+_MOST_CLASS_COST = 2**40
 
 
 class Accuracy(Fitness):
@@ -47,8 +48,9 @@ class BalancedAccuracy(Accuracy):
 
     def __init__(self, training: Training, classifier: Stage, *, cv: int | str) -> None:
         super().__init__(training, classifier, cv=cv)
-        truth = self.scorer.truth
-        self.costs = _CLASS_COST // np.bincount(truth)[truth]
+        class_sizes = np.bincount(self.scorer.truth)[self.scorer.truth]
+        # A common multiple makes equal errors tie exactly, so that the smaller panel wins.
+        self.costs = min(math.lcm(*class_sizes.tolist()), _MOST_CLASS_COST) // class_sizes
         self.unit = 1 / int(self.costs.sum())
 
 

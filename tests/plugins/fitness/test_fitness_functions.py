@@ -48,6 +48,11 @@ def test_accuracies_equal_scikit_learns(name, metric):
     assert build(name, training).score(SUBSETS) == pytest.approx(expected)
 
 
+def test_equal_balanced_errors_tie_exactly():
+    costs = build("balanced-accuracy", cohort(21, 7)).costs
+    assert 3 * costs[0] == costs[-1]
+
+
 def test_weighted_is_equation_12_and_gives_up_only_on_what_cannot_win():
     training = cohort(12, 9)
     expected = [
