@@ -97,7 +97,7 @@ def shift(matrix: Matrix, rows: Ints, keys: Keys, centres: Ints, position: int) 
     for gene in range(len(keys)):
         key = _key(distances[gene], gene)
         best = min(best, key if keys[gene] > LOW_BITS else np.uint32(_NO_KEY))
-    centre = centres[position] = np.int64(best & LOW_BITS)
+    centre = centres[position] = int(best & LOW_BITS)
     distances = _distances_from(matrix, rows, centre)
     orphaned = np.zeros((len(keys) + 7) // 8 * 8, np.uint8)
     for gene in range(len(keys)):
@@ -121,9 +121,9 @@ def _contingency(first: Keys, second: Keys, clusters: int) -> NDArray[np.uint16]
 def _agreement(table: NDArray[np.uint16]) -> float:
     """Count the ordered pairs that one view joins and the other parts, from cluster sizes."""
     columns = np.zeros(len(table), np.int64)
-    genes = disagreements = 0
+    genes = disagreements = np.int64(0)
     for row in range(len(table)):
-        size = 0
+        size = np.int64(0)
         for column in range(len(table)):
             shared = np.int64(table[row, column])
             size += shared
@@ -133,7 +133,7 @@ def _agreement(table: NDArray[np.uint16]) -> float:
         disagreements += size * size
     for size in columns:
         disagreements += size * size
-    return (genes * genes - disagreements + 1) / (disagreements + 1)
+    return float((genes * genes - disagreements + 1) / (disagreements + 1))
 
 
 @kernel()

@@ -30,7 +30,9 @@ class Cores(NamedTuple):
 
 
 @kernel()
-def _stream(matrix: Matrix, rows: Ints, lower: bool, weights: Matrix, column_sums: Sums) -> Sums:
+def _stream(
+    matrix: Matrix, rows: Ints, lower: bool | np.bool_, weights: Matrix, column_sums: Sums
+) -> Sums:
     """Add rows, or their ``lower`` triangle, to ``column_sums``, and return their weighted sums."""
     totals = np.zeros(len(rows), np.uint32)
     for first in range(0, len(rows), 4):
@@ -50,7 +52,7 @@ def _stream(matrix: Matrix, rows: Ints, lower: bool, weights: Matrix, column_sum
             totals[first], totals[first + 1] = sum_a, sum_b
             totals[first + 2], totals[first + 3] = sum_c, sum_d
         for each in range(first, min(first + 4, len(rows))):
-            distances, total = matrix[rows[each]], 0
+            distances, total = matrix[rows[each]], np.int64(0)
             for rest in range(np.uint64(common), np.uint64(rows[each] if lower else len(matrix))):
                 column_sums[rest] += distances[rest]
                 total += np.int64(distances[rest] * weights[rest])
@@ -59,7 +61,7 @@ def _stream(matrix: Matrix, rows: Ints, lower: bool, weights: Matrix, column_sum
 
 
 @kernel()
-def _join(matrix: Matrix, rows: Ints, sums: Sums, settled: int) -> None:
+def _join(matrix: Matrix, rows: Ints, sums: Sums, settled: int | np.int64) -> None:
     """Complete the total distances within a group, given those among its first ``settled``."""
     if len(rows) * _STREAM_FROM > len(matrix):
         weights, column_sums = np.zeros(len(matrix), np.uint16), np.zeros(len(matrix), np.uint32)
@@ -85,7 +87,7 @@ def _join(matrix: Matrix, rows: Ints, sums: Sums, settled: int) -> None:
 def distance_sums(matrix: Matrix, rows: Ints) -> Sums:
     """Return the total distance from each of these rows to the others."""
     sums = np.empty(len(rows), np.uint32)
-    _join(matrix, rows, sums, np.int64(0))
+    _join(matrix, rows, sums, np.int64(0))  # A literal would compile it a second time.
     return sums
 
 

@@ -18,7 +18,11 @@ from genehive_plugins.multiview.knowledge.ontology import Annotations
 from genehive_plugins.multiview.knowledge.overlap import Compressed, Overlap, compressed
 
 _BLOCK_TERMS = 64
-_QUARTER_TURN = np.float32(np.pi / 2)
+
+
+def _squashed(values: Block) -> Block:
+    """Map 0 to infinity onto 0 to 1."""
+    return np.divide(np.arctan(values), np.float32(np.pi / 2))
 
 
 class Measures(NamedTuple):
@@ -28,7 +32,7 @@ class Measures(NamedTuple):
 
     def combined(self) -> Block:
         """Equation 2."""
-        return np.arctan(self.lin + self.shen + self.depth) / _QUARTER_TURN
+        return _squashed(self.lin + self.shen + self.depth)
 
 
 class TermSimilarity:
@@ -51,7 +55,7 @@ class TermSimilarity:
         lin, lengths, depth = _common_ancestors(
             self._above, self._below, self._own, self._information, self._depths, start, stop
         )
-        return Measures(lin, 1 - np.arctan(lengths) / _QUARTER_TURN, depth)
+        return Measures(lin, 1 - _squashed(lengths), depth)
 
 
 def _path_lengths(annotations: Annotations, terms: Ints) -> sparse.csr_array:
