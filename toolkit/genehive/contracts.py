@@ -74,6 +74,8 @@ class Training:
 
     def take_genes(self, columns: Ints) -> Training:
         """Keep these columns, in this order."""
+        if np.array_equal(columns, np.arange(self.X.shape[1])):
+            return self
         return replace(self, X=self.X.take(columns, axis=1), genes=self.genes[columns])
 
     def take_samples(self, rows: Ints) -> Training:

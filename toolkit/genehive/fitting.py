@@ -119,8 +119,7 @@ def check_fit(method: Method, training: Training) -> None:
     """Refuse a method that cannot work on these samples."""
     if training.y is None and method.needs_labels:
         raise InputError(
-            f"The method {method.name} needs the class of each sample, and the data have none. "
-            "Name them with --label-column or --labels."
+            f"The method {method.name} needs the class of each sample; pass them as y."
         )
     gene_columns(method.include, training)
     if len(gene_columns(method.exclude, training)) == training.X.shape[1]:
@@ -152,8 +151,7 @@ def _prefilter(method: Method, training: Training, forced: Ints) -> Ints:
     free = np.delete(np.arange(training.X.shape[1]), barred)
     if not len(free):
         return free
-    allowed = training.take_genes(free) if len(barred) else training
-    return free[run_prefilters(method.prefilter, allowed)]
+    return free[run_prefilters(method.prefilter, training.take_genes(free))]
 
 
 def _classify(stage: Stage, training: Training, panel: Ints, n_forced: int) -> tuple[Ints, Any]:

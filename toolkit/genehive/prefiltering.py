@@ -15,8 +15,8 @@ _FEWEST_BY_SHARE = 10
 def run_prefilters(stages: Iterable[Stage], training: Training) -> Ints:
     """Return the columns that pass every stage, in the order that the last one gives."""
     kept = np.arange(training.X.shape[1])
-    for position, stage in enumerate(stages):
-        current = training.take_genes(kept) if position else training
+    for stage in stages:
+        current = training.take_genes(kept)
         if isinstance(stage.spec, ScoreSpec):
             kept = kept[_cut(stage, gene_scores(stage, current), current)]
         else:

@@ -10,7 +10,7 @@ from genehive.contracts import Training
 from genehive.dataset import Dataset
 from genehive.errors import InputError
 from genehive.fitting import Fit, check_fit, child_seed, fit
-from genehive.inspection import prepare
+from genehive.inspection import prepare, where_labels_are
 from genehive.method import Method, Names, compose
 from genehive.models import Model
 from genehive.options import Option, resolve_options
@@ -162,6 +162,11 @@ def ready_to_fit(
     method: Method, dataset: Dataset, knowledge: PathLike | None = None
 ) -> tuple[Method, Training]:
     """Return the method and the data as ``fit`` takes them, or refuse the pair."""
+    if dataset.y is None and method.needs_labels:
+        raise InputError(
+            f"{dataset.name} has no class labels, which the method {method.name} needs. "
+            + where_labels_are(dataset)
+        )
     training = dataset.training()
     check_fit(method, training)
     preprocessing_plan(method, training)

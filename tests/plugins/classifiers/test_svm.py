@@ -103,7 +103,7 @@ def test_duality_gap_is_closed_even_where_the_solution_is_not_unique(seed, level
     assert signs @ duals - weights @ weights / 2 == pytest.approx(primal, rel=1e-7)
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(20))
 def test_a_huge_c_on_unscaled_intensities_reaches_the_least_hinge_loss(seed):
     X, y = cohort(seed, 70, 5, 2)
     X, signs, n = X * [20_000, 5000, 800, 100, 3000], 2 * y - 1, len(y)
@@ -172,17 +172,17 @@ class TestSubsetScorer:
     X, y = cohort(8, 30, 6, 3)
 
     def test_accuracy_with_named_classes(self):
-        score = genehive.subset_scorer(self.X, np.array(["b", "c", "a"])[self.y], C=50)
+        score = genehive.subset_scorer(self.X, np.array(["b", "c", "a"])[self.y], C=5)
         expected = [
             np.mean(
                 libsvm(
-                    self.X[:, s], (self.y + 1) % 3, make_folds("loo", self.y), kernel="linear", C=50
+                    self.X[:, s], (self.y + 1) % 3, make_folds("loo", self.y), kernel="linear", C=5
                 )[0]
                 == (self.y + 1) % 3
             )
-            for s in ([3, 1, 0], [4])
+            for s in ([3, 1, 0], [2, 4, 5])
         ]
-        np.testing.assert_array_equal(score([[3, 1, 0], np.array([4])]), expected)
+        np.testing.assert_array_equal(score([[3, 1, 0], np.array([2, 4, 5])]), expected)
 
     def test_cv_as_a_number_a_splitter_a_list_or_a_generator(self):
         splits = StratifiedKFold(3).split(self.X, self.y)

@@ -41,6 +41,8 @@ data_options = _together(
     _list_option("--classes", "A,B", "Keep only these classes."),
     option("--positive-class", metavar="A", help="The class that sensitivity is about."),
     option("--samples-in", type=click.Choice(["rows", "columns"]), help="The file's orientation."),
+    option("--decimal", type=click.Choice(["point", "comma"]), help="The file's decimal mark."),
+    option("--worksheet", metavar="NAME", help="The sheet to read, of a workbook with several."),
     option("--annotation", metavar="FILE", help="Chip file, or two columns: probe and symbol."),
 )
 

@@ -33,6 +33,8 @@ def verdict(record: Mapping[str, Any]) -> list[str]:
     ]
     if record["method"]["tuned_on"] and held_out["samples"] < record["data"]["samples"]:
         sentences.append(f"Only the {held_out['samples']} samples that no tuning saw were tested.")
+    if record["method"]["include"]:
+        sentences.append("That holds only if the included genes were chosen without these samples.")
     gains = record["gain_over_controls"]
     if beaten := [text for name, text in CONTROLS.items() if gains[name][0] > 0]:
         sentences.append(f"The selection does better than {' and '.join(beaten)}.")
@@ -107,9 +109,10 @@ def _figures(record: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield "", f"for {positive}: " + ", ".join(f"{n} {rates[n]:.1%}" for n in shown)
     if search := record["search"]:
         accuracy = "" if search["accuracy"] is None else f", accuracy {search['accuracy']:.1%}"
+        objective = f"{next(iter(record['front'][0]))} " if record["front"] else ""
         yield (
             "Search score (optimistic)",
-            f"{search['score']:.4g}{accuracy}; {search['candidates']:,} candidates in "
+            f"{objective}{search['score']:.4g}{accuracy}; {search['candidates']:,} candidates in "
             f"{search['seconds']:.1f} s",
         )
     if record["cut_short"]:

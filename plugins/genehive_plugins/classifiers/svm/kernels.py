@@ -8,7 +8,8 @@ import numpy as np
 
 from genehive.compiled import kernel
 from genehive.contracts import GAVE_UP, Floats, Ints
-from genehive_plugins.classifiers.svm.lanes import LANES, load, store
+from genehive.voting import TIE
+from genehive_plugins.classifiers.svm.lanes import LANES, load, mul_add, store
 from genehive_plugins.classifiers.svm.solver import (
     merged,
     optimise,
@@ -19,7 +20,7 @@ from genehive_plugins.classifiers.svm.workspace import (
     GAP,
     LABEL,
     LOWER,
-    TIE,
+    MOST_C_TIMES_KERNEL,
     UPPER,
     Splits,
     Workspace,
@@ -116,9 +117,13 @@ def _load_genes(w: Workspace, values: Floats, genes: Ints, begin: int, end: int)
     now = w.now[0]
     now.genes = end - begin
     now.kernel += 1
+    largest = 0.0
+    for k in range(begin, end):
+        largest += w.peaks[genes[k]]
+    shrink = min(np.sqrt(MOST_C_TIMES_KERNEL / largest), 1.0)
     for k in range(now.genes):
         for i in range(0, values.shape[1], LANES):
-            store(w.panel, (k, i), load(values, (genes[begin + k], i)))
+            store(w.panel, (k, i), mul_add(shrink, load(values, (genes[begin + k], i)), 0.0))
 
 
 @merged

@@ -15,9 +15,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from genehive.contracts import Floats, Ints
 from genehive.models.freezing import linear_svm_rule
 from genehive.models.rules import Rule
+from genehive.voting import vote, vote_scores
 from genehive_plugins.classifiers.svm import kernels
-from genehive_plugins.classifiers.svm.voting import vote, vote_scores
-from genehive_plugins.classifiers.svm.workspace import DUAL, class_costs, make_workspace
+from genehive_plugins.classifiers.svm.workspace import (
+    DUAL,
+    MOST_C_TIMES_KERNEL,
+    class_costs,
+    make_workspace,
+)
 
 
 def solve_pairs(gram: Floats, y: Ints, costs: Floats, rank: int) -> tuple[Floats, Floats]:
@@ -27,14 +32,15 @@ def solve_pairs(gram: Floats, y: Ints, costs: Floats, rank: int) -> tuple[Floats
     """
     by_class, n = np.argsort(y, kind="stable"), len(y)
     work = make_workspace(np.bincount(y), costs)
-    work.gram[:n, :n] = gram[np.ix_(by_class, by_class)]
+    shrink = 1 / max(costs.max() * gram.max() / MOST_C_TIMES_KERNEL, 1)
+    work.gram[:n, :n] = shrink * gram[np.ix_(by_class, by_class)]
     work.now["kernel"] = work.gram_stamps[:] = 1
     work.now["rank"] = rank
     kernels.solve(work)
     duals = np.zeros((len(work.members), n))
     for p, count in enumerate(work.states["members"][: len(duals)]):
         duals[p, by_class[work.members[p, :count]]] = work.vectors[p, DUAL, :count]
-    return duals, work.states["bias"][: len(duals)]
+    return shrink * duals, work.states["bias"][: len(duals)]
 
 
 class LinearSVM(ClassifierMixin, BaseEstimator):

@@ -8,9 +8,9 @@ import numpy as np
 from genehive.compiled import flatten
 from genehive.contracts import NOT_BETTER, Cutoff, Floats, Ints, Scorer, Subset
 from genehive.folds import Folds
+from genehive.voting import vote, vote_scores
 from genehive_plugins.classifiers.svm import kernels
 from genehive_plugins.classifiers.svm.lanes import padded_zeros
-from genehive_plugins.classifiers.svm.voting import vote, vote_scores
 from genehive_plugins.classifiers.svm.workspace import class_costs, make_splits, make_workspace
 
 
@@ -33,9 +33,9 @@ class SvmScorer(Scorer):
         self._values = padded_zeros(X.shape[1], len(X))
         # Centring changes no decision, and keeps the kernel's values small.
         self._values[:, : len(X)] = (X[by_class] - X.mean(axis=0)).T
-        self._work = make_workspace(
-            np.bincount(y), class_costs(y, C, class_weight), warm=warm_start
-        )
+        costs = class_costs(y, C, class_weight)
+        peaks = (0 if gamma else costs.max()) * np.abs(self._values).max(axis=1) ** 2
+        self._work = make_workspace(np.bincount(y), costs, warm=warm_start)._replace(peaks=peaks)
         self._splits = make_splits(y, folds, by_class)
         self._gamma = gamma
         if gamma == "scale":

@@ -266,7 +266,28 @@ def optimise(w: Workspace, p: int, s: int, n_leaving: int) -> None:
                 _restart(w, p, s)
                 continue
         _move(w, p, s, j, sign, forced)
+    if state.noise > _TOLERANCE / 100 and state.basis:
+        _polish_duals(w, p, s)
     _settle_bias(w, p, s)
+
+
+@inlined
+def _polish_duals(w: Workspace, p: int, s: int) -> None:
+    """Bring the duals back in line with the gaps, which long steps leave the more accurate."""
+    state, v, work, first = w.states[s], w.vectors, w.scratch, w.states[p].first_row
+    for a in range(state.basis + 1):
+        j = w.basis[s, a]
+        work[COLUMN, a] = v[s, LABEL, j] - v[s, GAP, j] - state.bias if a else 0.0
+        for i in range(state.members):
+            work[COLUMN, a] -= v[s, DUAL, i] * (w.rows[first + j, i] if a else 1.0)
+    for a in range(state.basis + 1):
+        correction = 0.0
+        for b in range(state.basis + 1):
+            correction += w.inverse[state.first_inverse + a, b] * work[COLUMN, b]
+        if a:
+            v[s, DUAL, w.basis[s, a]] += correction
+        else:
+            state.bias += correction
 
 
 @inlined

@@ -9,8 +9,9 @@ from genehive.contracts import Bools, Floats, Ints
 from genehive.folds import Folds
 from genehive_plugins.classifiers.svm.lanes import LANES, padded_zeros
 
-TIE = 1e-7
-"""Decision values within this of zero are ties, which go to the later class."""
+MOST_C_TIMES_KERNEL = 1e9
+"""Beyond this, rounding error would swamp the margins, so the kernel is scaled down to it. That
+is the same as a smaller C, and the hyperplane has long stopped depending on C by then."""
 
 DUAL, GAP, LOWER, UPPER, LABEL = range(5)
 COLUMN, DIRECTION = range(2)
@@ -57,6 +58,7 @@ class Workspace(NamedTuple):
     states: Any
     members: Ints  # pairs by samples
     panel: Floats  # the subset's genes by samples
+    peaks: Floats  # the most that each gene can add to C times a linear kernel
     gram: Floats
     gram_stamps: Ints
     rows: Floats  # from each pair's first_row: gram, cut down to its members
@@ -123,6 +125,7 @@ def make_workspace(sizes: Ints, costs: Floats, *, warm: bool = False) -> Workspa
         states,
         members[: len(pairs)],
         panel=padded_zeros(0, n),
+        peaks=np.zeros(0),
         gram=padded_zeros(n + 1, n),  # copying whole lanes may read past the end of a row
         gram_stamps=np.zeros(n, np.int64),
         rows=padded_zeros(n_rows, widest + LANES),
