@@ -94,11 +94,10 @@ class Comparison(StudyResult):
     def verdict(self) -> list[str]:
         """What the comparison showed, and what it did not."""
         record = self.record
-        sentences = [sentence for name in record["data"] for sentence in _on_data(record, name)]
+        sentences = [_across_data(record["ranks"])] if record["ranks"] else []
+        sentences += [sentence for name in record["data"] for sentence in _on_data(record, name)]
         if record["validation"] is None:
             sentences.append("Nothing was validated, so none of these figures is an estimate.")
-        if ranks := record["ranks"]:
-            sentences.append(_across_data(ranks))
         sentences += _underspent(record)
         return sentences + [
             f"{row['method']} failed on {row['data']}, in {row['failed']} of {row['fits']} fits: "

@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from genehive.errors import InputError
 from genehive.tracking.location import database_file, mlflow_environment, without_password
 from genehive.tracking.tracker import Tracker
+from genehive.tracking.view import QUERY
 
 _HOST = "127.0.0.1"
 
@@ -35,7 +36,7 @@ def dashboard(uri: str, port: int) -> Iterator[tuple[str, subprocess.Popen[bytes
         if experiment is None:
             raise ConnectionError(f"Cannot open {tracker.uri}: {tracker.cause}")
         wait_for(server, port, Path(scratch))
-        yield f"http://{_HOST}:{port}/#/experiments/{experiment}/runs", server
+        yield f"http://{_HOST}:{port}/#/experiments/{experiment}/runs?{QUERY}", server
 
 
 @contextmanager
@@ -45,6 +46,7 @@ def mlflow_server(
     """Start ``mlflow server`` in a folder, which receives its log, and stop it afterwards."""
     environment = mlflow_environment() | {
         "MLFLOW_BACKEND_STORE_URI": uri,  # not an argument, since it may hold a password
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "PATH": os.devnull,  # if it finds docker, the server goes and removes containers
     }

@@ -138,7 +138,7 @@ class Tracker:
         record = read_record(folder)
         if "runs" in record:
             run, *children = (Run(**fields) for fields in record["runs"])
-            artifacts = [folder / name for name in record["files"]]
+            artifacts = [path for path in sorted(folder.iterdir()) if path.name in record["files"]]
         else:
             run, children = run_of(record), []
             artifacts = sorted(folder.iterdir())

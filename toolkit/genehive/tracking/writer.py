@@ -17,7 +17,9 @@ from typing import Any
 from genehive import __version__
 from genehive.tracking.location import SQLITE, database_file
 from genehive.tracking.runs import Run
+from genehive.tracking.view import experiment_tags
 
+_COMMAND = os.getppid()
 gc.disable()  # collecting while MLflow loads finds nothing, and takes a fifth of the time
 
 import mlflow  # noqa: E402
@@ -109,9 +111,7 @@ class Store:
         if experiment := self._client.get_experiment_by_name(name):
             return str(experiment.experiment_id)
         try:
-            # The tag opens the dashboard on the table of runs, instead of on its tracing pages.
-            kind = {"mlflow.experimentKind": "custom_model_development"}
-            return str(self._client.create_experiment(name, artifacts, kind))
+            return str(self._client.create_experiment(name, artifacts, experiment_tags()))
         except mlflow.MlflowException:
             if experiment := self._client.get_experiment_by_name(name):  # another command won
                 return str(experiment.experiment_id)
@@ -188,6 +188,8 @@ def serve() -> None:
     store, cause = None, None
     with suppress(BrokenPipeError, json.JSONDecodeError):
         for line in sys.stdin:
+            if os.getppid() != _COMMAND:
+                break  # killed: its backlog is left to the command that resumes, lest both log it
             action, arguments = json.loads(line)
             if action == "report":
                 report = store.report() if store else {"cause": cause}

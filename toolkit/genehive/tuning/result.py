@@ -112,7 +112,7 @@ class Tuning(StudyResult):
         elif gain is None:
             finding = f"The defaults failed the final test: {record['defaults']['error']}"
         elif gain["p_value"] > LEVEL:
-            finding = "Within the noise, the tuned method is as accurate as the defaults."
+            finding = "The tuned method's accuracy is within the noise of the defaults'."
         else:
             side = "more" if gain["difference"] > 0 else "less"
             finding = f"The tuned method is {side} accurate than the defaults."
