@@ -10,6 +10,7 @@ import mlflow
 import pandas as pd
 import pytest
 from filelock import FileLock
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import genehive
 from genehive.comparison import Comparison
@@ -111,6 +112,19 @@ def test_nothing_is_reused_after_a_change_of_data_method_seed_or_version(planted
     assert not reused(random_state=1)
     monkeypatch.setattr("genehive.study.units.versions", lambda: {"genehive": "99"})
     assert not reused()
+
+
+def test_nothing_is_reused_after_a_users_own_code_has_changed(planted):
+    def accuracy(flip):
+        class Own(LinearDiscriminantAnalysis):
+            def predict(self, X):
+                return super().predict(X) ^ flip
+
+        Own.__module__ = "__main__"  # as in a notebook
+        table = compare(planted(), "f-test", classifier=Own(), repeats=1).table
+        return table.loc[0, "held_out.balanced_accuracy"]
+
+    assert accuracy(flip=0) == pytest.approx(1 - accuracy(flip=1))
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")

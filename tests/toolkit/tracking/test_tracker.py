@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -88,11 +89,14 @@ def test_a_damaged_store_or_a_dead_database_is_a_problem_not_an_error(
         assert "secret" not in tracker.problem
 
 
-def test_a_store_may_lie_in_an_oddly_named_folder(untracked, tmp_path, monkeypatch):
-    monkeypatch.setenv("GENEHIVE_HOME", str(tmp_path / "my%20runs? é"))
-    with Tracker() as tracker:
-        assert tracker.log_run(untracked.folder)
-    assert (tmp_path / "my%20runs? é" / "mlflow.db").is_file()
+def test_a_store_may_be_oddly_named_and_deleted_between_runs(untracked, tmp_path, monkeypatch):
+    home = tmp_path / "my%20runs? é"
+    monkeypatch.setenv("GENEHIVE_HOME", str(home))
+    for _ in range(2):
+        with Tracker() as tracker:
+            run_id = tracker.log_run(untracked.folder)
+        assert run_id.encode() in (home / "mlflow.db").read_bytes()
+        shutil.rmtree(home)
 
 
 @pytest.mark.parametrize(

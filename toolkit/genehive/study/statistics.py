@@ -20,7 +20,7 @@ def overlap_ratio(folds: Sequence[OuterFold]) -> float:
 def corrected_t_test(differences: Floats, overlap: float) -> dict[str, Any]:
     """The resampled t-test of Nadeau and Bengio (2003), on a difference for each fold.
 
-    The variance grows by ``overlap``, so that no number of repeats can make noise significant.
+    The variance grows by ``overlap``, a part of it that no number of repeats takes away.
     """
     count, mean = len(differences), float(differences.mean())
     if count < 2:

@@ -1,6 +1,5 @@
 """A unit of work is one fit: of a method, on a fold of a data set, with a seed."""
 
-import inspect
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -11,10 +10,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import joblib
 import numpy as np
 
-from genehive.components import Target
 from genehive.contracts import Training
 from genehive.dataset import Dataset
 from genehive.errors import InputError
@@ -23,6 +22,7 @@ from genehive.method import Method
 from genehive.resources import load_resources
 from genehive.results.record import versions
 from genehive.scoring import with_class_codes
+from genehive.stage import OwnEstimatorSpec, Stage
 from genehive.tracking.runs import digest
 from genehive.validation.outer import FoldResult, run_fold
 from genehive.validation.plan import OuterFold
@@ -105,22 +105,32 @@ class Cohort:
 
 def _method_key(method: Method) -> list[Any]:
     settings = method.to_dict() | {"name": None, "tuned_on": None}
-    return [settings, [_source_digest(stage.spec.target) for stage in method.stages()]]
+    return [settings, [_code_digest(stage) for stage in method.stages()]]
 
 
 def _fold_key(fold: OuterFold) -> list[Any]:
     return [fold.train.tolist(), fold.test.tolist(), fold.seed.entropy, fold.seed.spawn_key]
 
 
-@cache
-def _source_digest(target: Target) -> str | None:
-    """Tell apart the states of a plugin that is being written, whose version stays the same."""
+def _code_digest(stage: Stage) -> list[str | None]:
+    """Tell apart the states of a component that is being written, whose version stays the same."""
+    target = stage.spec.target
     if isinstance(target, str):
-        module = find_spec(target.partition(":")[0]) if ":" in target else None
-        file = module and module.origin
-    else:
-        file = getattr(inspect.getmodule(target), "__file__", None)
-    return sha256(Path(file).read_bytes()).hexdigest() if file else None
+        return [_module_digest(target.partition(":")[0]) if ":" in target else None]
+    # Code from a script or a notebook is pickled by value, and any other by name.
+    code = type(stage.build()) if isinstance(stage.spec, OwnEstimatorSpec) else target
+    return [
+        sha256(cloudpickle.dumps(target)).hexdigest(),
+        _module_digest(getattr(code, "__module__", "__main__")),
+    ]
+
+
+@cache
+def _module_digest(name: str) -> str | None:
+    module = None if name == "__main__" else find_spec(name)
+    if module is None or not (module.has_location and module.origin):
+        return None
+    return sha256(Path(module.origin).read_bytes()).hexdigest()
 
 
 def _record(method: Method, training: Training, fold: OuterFold) -> dict[str, Any]:

@@ -185,6 +185,8 @@ def serve() -> None:
     replies, sys.stdout = sys.stdout, sys.stderr
     # A batch system signals every process of a job; this one ends when its command has.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    # A kept connection would go on writing to a store that the user has since deleted.
+    os.environ.setdefault("MLFLOW_SQLALCHEMYSTORE_POOLCLASS", "NullPool")
     store, cause = None, None
     with suppress(BrokenPipeError, json.JSONDecodeError):
         for line in sys.stdin:

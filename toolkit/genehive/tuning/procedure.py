@@ -23,7 +23,7 @@ from genehive.tracking.runs import digest, metrics_of
 from genehive.tuned_samples import on_unseen_samples
 from genehive.tuning.objectives import Objective
 from genehive.tuning.result import Tuning
-from genehive.tuning.sampling import Trial, Trials, overtaken_quietly
+from genehive.tuning.sampling import Trial, Trials, lost_storage_explained, overtaken_quietly
 from genehive.tuning.space import Space
 from genehive.validation.outer import FoldResult
 from genehive.validation.plan import OuterFold, Plan
@@ -68,7 +68,7 @@ class Design:
         name = f"{self.space.base.name} on {self.cohort.dataset.name}"
         session = Session("tune", name, self.key, setting)
         trials = Trials(self.storage, f"genehive-{self.key[:16]}", self.objectives, self.seed)
-        with session:
+        with session, lost_storage_explained():
             worker = session.workspace.identity
             for trial in trials.remaining(self.trials, worker):
                 session.show(f"Tuning: trial {trial.number + 1} of {self.trials}")
@@ -137,7 +137,8 @@ class Design:
     def _conclude(
         self, session: Session, trials: Trials, records: list[dict[str, Any]]
     ) -> dict[str, Any]:
-        front = [record for record in records if record["number"] in set(trials.front())]
+        undominated = trials.front()
+        front = [record for record in records if record["number"] in undominated]
         if not front:
             raise InputError(f"Every trial failed; the first with {records[0]['error']}")
         signs = [-1 if each.maximize else 1 for each in self.objectives]
@@ -163,7 +164,7 @@ class Design:
                 if len(self.objectives) > 1
             ],
             "trials": [
-                {name: value for name, value in each.items() if name not in _NOT_IN_RESULT}
+                {name: value for name, value in each.items() if name not in ("run", "worker")}
                 for each in records
             ],
         }
@@ -198,9 +199,6 @@ class Design:
                 "tested": len({row for fold in folds for row in fold.test}),
             },
         }
-
-
-_NOT_IN_RESULT = ("run", "worker")
 
 
 def _in_waves(session: Session, units: Sequence[Unit], wave: int) -> Iterator[Outcome]:

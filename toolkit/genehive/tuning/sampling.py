@@ -4,6 +4,7 @@ Each value is drawn by a new sampler, seeded by the trial's number and the optio
 so depends on the finished ones alone, and comes out the same after a kill at any moment.
 """
 
+import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -18,6 +19,7 @@ from optuna.distributions import (
 )
 from optuna.exceptions import StorageInternalError, UpdateFinishedTrialError
 from optuna.trial import TrialState
+from sqlalchemy.exc import SQLAlchemyError
 
 from genehive.errors import InputError, import_extra
 from genehive.tracking.location import without_password
@@ -143,6 +145,20 @@ def overtaken_quietly() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def lost_storage_explained() -> Iterator[None]:
+    try:
+        yield
+    except (StorageInternalError, SQLAlchemyError) as error:
+        raise ConnectionError(
+            f"The storage failed ({_cause(error)}). Run the same command when it is back."
+        ) from error
+
+
+def _cause(error: BaseException) -> str:
+    return without_password(str(error.__cause__ or error)).strip().partition("\n")[0]
+
+
 def _whole(dimension: Dimension) -> bool:
     return isinstance(dimension.low, int) and isinstance(dimension.high, int)
 
@@ -155,21 +171,18 @@ def _distribution(dimension: Dimension) -> BaseDistribution:
 
 
 def _database(url: str) -> optuna.storages.RDBStorage:
-    from sqlalchemy.exc import SQLAlchemyError
-
     scheme, separator, rest = url.partition("://")
     if scheme in ("postgres", "postgresql"):
         import_extra("psycopg", "postgres")
         scheme = "postgresql+psycopg"
-    # Workers that start together on a new database trip over each other's tables, once.
-    for attempts_left in (2, 1, 0):
+    # Workers that start together on a new database can trip over each other's tables.
+    for pause in (0, 0.2, 1):
+        time.sleep(pause)
         try:
             return optuna.storages.RDBStorage(scheme + separator + rest)
         except (SQLAlchemyError, StorageInternalError, ImportError, ValueError) as error:
-            if not attempts_left:
-                cause = str(error.__cause__ or error).strip().splitlines()[0]
-                raise InputError(
-                    without_password(f"Cannot use the storage {url} ({cause}). ")
-                    + "Give a database that is up, such as postgresql://user@host/name."
-                ) from error
-    raise AssertionError
+            cause = _cause(error)
+    raise InputError(
+        f"Cannot use the storage {without_password(url)} ({cause}). "
+        "Give a database that is up, such as postgresql://user@host/name."
+    )
