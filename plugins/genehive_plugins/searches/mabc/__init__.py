@@ -43,7 +43,7 @@ OPTIONS = (
         "inverse-sigmoid",
         tune=False,
     ),
-    _count("start_genes", 10, "Genes expected in a new source, for proportional scouting", (2, 40)),
+    _count("start_genes", 3, "Genes expected in a new source, for proportional scouting", (2, 40)),
     _share("local_search_rate", 0.7, "Chance of a local search (probLS)", (0.1, 1)),
     _choice(
         "employed_search",

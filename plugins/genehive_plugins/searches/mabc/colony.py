@@ -3,6 +3,7 @@
 ``docs/methods/mabc.md`` lists the readings that we chose where the paper is silent or misprinted.
 """
 
+import math
 from collections.abc import Generator, Iterator
 from types import SimpleNamespace
 from typing import Any
@@ -112,10 +113,11 @@ class MABC(Algorithm):
         self.pheromone.end_cycle(self.n_iter - 1)
 
     def _forage(self, bee: int, position: Bools, local_search: str) -> Flight:
-        """Try a neighbour, perhaps improved by local search, and keep it if it is fitter."""
+        """Try a neighbour, perhaps improved by local search, and keep it unless it is less fit."""
         neighbour, to_beat = self._neighbour(position), self.sources[bee].score
+        just_under = math.nextafter(to_beat, NOT_BETTER)
         walks = self.random_state.random() < self.settings.local_search_rate
-        (score,) = yield Request(neighbour[None], NOT_BETTER if walks else to_beat)
+        (score,) = yield Request(neighbour[None], NOT_BETTER if walks else just_under)
         found = Source(neighbour, score)
         if walks:
             found = yield from self.local_search.run(local_search, found)
@@ -123,6 +125,9 @@ class MABC(Algorithm):
             self._settle(bee, found)
         else:
             self.failures[bee] += 1
+            # Counts of right calls tie often, and drifting along a plateau finds ways off it.
+            if found.score == to_beat > NOT_BETTER:
+                self.sources[bee] = found
         self._deposit(bee)
 
     def _communicate(self, own: Bools, predecessor: Bools) -> Bools:
