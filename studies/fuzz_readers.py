@@ -16,6 +16,7 @@ from pathlib import Path
 
 import genehive
 from genehive.inspection import inspect, prepare
+from genehive_plugins.readers import delimited
 
 TESTS = Path(__file__).parents[1] / "tests" / "plugins" / "readers"
 SPLINTERS = [
@@ -61,13 +62,15 @@ def damaged(text, rng):
 def attempt(path, sound, rng):
     """Read a file as data, as labels or as an annotation, and say how that went."""
     role = rng.choice(["path", "path", "path", "labels", "annotation"])
+    # Small blocks put block edges, and the path for large files, within reach of a small file.
+    delimited._BLOCK_CHARACTERS = rng.choice([20, 100_000])
+    delimited._LARGE_FILE_BYTES = rng.choice([0, 100_000])
     try:
         dataset = genehive.read(**{"path": sound, role: path}, **rng.choice(OPTIONS))
         inspect(dataset)
         prepare(dataset)
     except genehive.InputError as error:
-        assert str(error).isprintable(), repr(error)
-        return "refused"
+        return "refused" if str(error).isprintable() else f"unprintable: {error!r}"
     return "read"
 
 

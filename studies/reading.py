@@ -3,7 +3,7 @@
     python studies/reading.py FOLDER
 
 The two files (830 MB together) are written to FOLDER and kept for the next run. polars is timed
-if it is installed. Each reader runs in a process of its own, on one thread.
+if it is installed. All run on one thread, and memory is measured in a process for each.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import os
 import resource
 import subprocess
 import sys
-import time
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -80,11 +80,15 @@ def measure(reader, path):
     values = values_of(result)
     figures["answer"] = [values.shape, values[::97, ::89].ravel().tolist()]
     if reader == "genehive":
-        started = time.process_time()
-        prepare(result)
-        figures["checks"] = time.process_time() - started
-    del result, values
-    print(json.dumps({**figures, "seconds": cpu_seconds(lambda: read(path), warm_up=False)}))
+        figures["checks"] = cpu_seconds(lambda: prepare(result), warm_up=False)
+    return figures
+
+
+def time_in_turns(jobs, rounds=5):
+    """Time the readers in turns, so that a busy spell of the machine falls on them all."""
+    calls = [partial(READERS[reader][0], path) for reader, path in jobs]
+    times = [[cpu_seconds(call, 1, warm_up=False) for call in calls] for _ in range(1 + rounds)]
+    return np.median(times[1:], axis=0).tolist()
 
 
 def run(*arguments):
@@ -100,17 +104,23 @@ def main():
     parser.add_argument("--peers", nargs="*", default=["polars", "pyarrow", "pandas"])
     parser.add_argument("--step", help=argparse.SUPPRESS)
     given = parser.parse_args()
-    if given.step:
-        # A child starts from its parent's peak memory, so even the writing has its own process.
-        paths = write_files(given.data, *given.shape)
-        reader, _, form = given.step.partition(":")
-        return measure(reader, paths[form]) if form else None
-
-    common = (given.data, "--shape", *given.shape, "--step")
-    run(*common, "write")
     steps = ["genehive:tall", "genehive:wide"]
     steps += [f"{peer}:tall" for peer in given.peers if find_spec(peer)]
+    if given.step:
+        paths = write_files(given.data, *given.shape)
+        jobs = {step: (step.split(":")[0], paths[step.split(":")[1]]) for step in steps}
+        if given.step == "time":
+            print(json.dumps(time_in_turns(jobs.values())))
+        elif given.step in jobs:
+            print(json.dumps(measure(*jobs[given.step])))
+        return
+
+    # A child starts from its parent's peak memory, so even the writing has its own process.
+    common = (*sys.argv[1:], "--step")
+    run(*common, "write")
     results = {step: json.loads(run(*common, step)) for step in steps}
+    for step, seconds in zip(steps, json.loads(run(*common, "time")), strict=True):
+        results[step]["seconds"] = seconds
     assert all(each["answer"] == results[steps[0]]["answer"] for each in results.values())
     best = min(each["seconds"] for step, each in results.items() if "genehive" not in step)
     rows = [
@@ -124,7 +134,7 @@ def main():
         }
         for step, each in results.items()
     ]
-    return show("{:,} samples x {:,} genes".format(*given.shape), rows)
+    show("{:,} samples x {:,} genes".format(*given.shape), rows)
 
 
 if __name__ == "__main__":

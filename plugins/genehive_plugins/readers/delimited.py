@@ -17,6 +17,8 @@ from genehive.reading.cells import decimal_mark, to_numbers
 from genehive_plugins.readers import dialect
 
 _BLOCK_CHARACTERS = 1 << 18
+_LARGE_FILE_BYTES = 100_000_000
+"""From about this size on, the compiled sieve repays the time to load numba."""
 
 
 def read(source: Source) -> Grid | None:
@@ -50,23 +52,42 @@ def read_rows(
     """Read the rows under a header."""
     width = len(header)
     splitter = _Splitter(header, separator, quote, pad=source.all_text)
+    large = not source.all_text and source.path.stat().st_size > _LARGE_FILE_BYTES
     numbers = bytearray()  # grows in place, where joining arrays would need twice the memory
-    height = 0
+    height = line_count = 0
     places, words, kept = [np.empty(0, np.int64)], [], []
-    decimal, verbatim = source.decimal, np.arange(width)
-    for cells in splitter.blocks(lines):
-        rows = len(cells) // width
-        check_size((height + rows) * width)
-        if not height and not source.all_text:
-            verbatim = _name_columns(header, cells, [*source.columns, *text_columns])
-            decimal = decimal or decimal_mark(_some_values(cells, width, verbatim), separator)
-        skip = (np.arange(0, len(cells), width)[:, None] + verbatim).ravel()
-        block, at, found = to_numbers(cells, decimal, skip)
+    decimal, is_verbatim = source.decimal, np.ones(width, bool)
+    verbatim = np.arange(width)
+    while batch := _take(lines):
+        line_count += len(batch)
+        check_size(extent=line_count)
+        data = splitter.unquoted(batch)
+        sifted = None
+        if large and height and data and len(data) >= len(batch) * width:
+            from genehive_plugins.readers.sieve import sift  # loads numba
+
+            sifted = sift(data, len(batch), is_verbatim, separator, decimal)
+        if sifted:
+            block, left, cells = sifted
+            skip = np.flatnonzero(is_verbatim[left % width])
+            block[left], at, found = to_numbers(cells, decimal, skip)
+            at = left[at]
+            large = len(left) < 0.7 * len(block)  # long decimals pass through, and gain nothing
+        elif len(cells := splitter.split(batch, data, lines)):
+            if not height and not source.all_text:
+                verbatim = _name_columns(header, cells, [*source.columns, *text_columns])
+                is_verbatim = np.isin(np.arange(width), verbatim)
+                decimal = decimal or decimal_mark(_some_values(cells, is_verbatim), separator)
+            skip = (np.arange(0, len(cells), width)[:, None] + verbatim).ravel()
+            block, at, found = to_numbers(cells, decimal, skip)
+        else:
+            continue
+        check_size(height * width + len(block))
         numbers += block.data
         places.append(at + height * width)
         words += found
         kept.append(cells.take(skip))
-        height += rows
+        height += len(block) // width
 
     table = np.frombuffer(numbers).reshape(height, width)
     text = pa.concat_arrays(kept or [pa.array([], pa.large_string())])
@@ -94,8 +115,8 @@ def _name_columns(header: list[str], cells: pa.Array, asked: list[str]) -> np.nd
     return np.union1d(wordy, [0, *names.annotation_places(header, asked)])
 
 
-def _some_values(cells: pa.Array, width: int, verbatim: np.ndarray) -> list[str]:
-    places = np.flatnonzero(np.tile(~np.isin(np.arange(width), verbatim), len(cells) // width))
+def _some_values(cells: pa.Array, is_verbatim: np.ndarray) -> list[str]:
+    places = np.flatnonzero(np.tile(~is_verbatim, len(cells) // len(is_verbatim)))
     # A prime step, which does not fall on the same few columns in every row.
     return cells.take(places if len(places) < 5000 else places[::13]).to_pylist()
 
@@ -105,7 +126,8 @@ class _Splitter:
 
     def __init__(self, header: list[str], separator: str, quote: str, pad: bool) -> None:
         self.width = len(header)
-        self.named = 1 if pad else max(at + 1 for at, name in enumerate(header) if name or not at)
+        named = (at + 1 for at in reversed(range(self.width)) if header[at])
+        self.needed = 1 if pad else next(named, 1)
         self.separator, self.quote = separator, quote
         self.skipped: list[str] = []
 
@@ -114,33 +136,34 @@ class _Splitter:
         skipped = listing((repr(text[:40]) for text in self.skipped), 3)
         return (f"Left out, as lines that are no rows of the table: {skipped}.",) if skipped else ()
 
-    def blocks(self, lines: Iterator[str]) -> Iterator[pa.Array]:
-        count = 0
-        while block := _take(lines):
-            count += len(block)
-            check_size(extent=count)
-            cells = self._split_regular(block)
-            if cells is None:
-                cells = pa.array(self._split_any(block, lines), pa.large_string())
-            if len(cells):
-                yield cells
+    def unquoted(self, block: list[str]) -> bytes | None:
+        """Return lines as bytes in which each separator ends a cell, unless they need parsing."""
+        separator, text = self.separator, "".join(block)
+        if separator == " " or not separator.isascii():
+            return None
+        if any(line[0] in (separator, " ") and not line.strip(separator + " \n") for line in block):
+            return None
+        if self.quote in text:
+            parts = f"\n{text}".split(self.quote)
+            quoted = "".join(parts[1::2])
+            opens_cells = all(part.endswith((separator, "\n")) for part in parts[::2])
+            if len(parts) % 2 == 0 or separator in quoted or "\n" in quoted or not opens_cells:
+                return None
+            text = "".join(parts)[1:]
+        if f"{separator} " in block[0][:200]:
+            text = text.replace(f"{separator} ", separator)
+        return text.encode()
 
-    def _split_regular(self, block: list[str]) -> pa.Array | None:
-        """Split in NumPy, if every line has every cell and no quote hides a separator."""
-        text: str | None = "".join(block)
-        if text and self.quote in text:
-            text = self._unquoted(text)
-        if not text or not self.separator.isascii() or self.separator == " ":
-            return None
-        if any(
-            line[0] in (self.separator, " ") and not line.strip(self.separator + " \n")
-            for line in block
-        ):
-            return None
-        data = text.encode()
+    def split(self, block: list[str], data: bytes | None, rest: Iterator[str]) -> pa.Array:
+        """Return the cells of a block, of which ``data`` is the unquoted form."""
+        cells = self._split_regular(data, len(block)) if data else None
+        return pa.array(self._split_any(block, rest), pa.large_string()) if cells is None else cells
+
+    def _split_regular(self, data: bytes, rows: int) -> pa.Array | None:
+        """Split in NumPy, if every line has every cell."""
         characters = np.frombuffer(data, np.uint8)
         ends = np.flatnonzero((characters == ord(self.separator)) | (characters == ord("\n")))
-        if len(ends) != len(block) * self.width:
+        if len(ends) != rows * self.width:
             return None
         if (characters[ends[self.width - 1 :: self.width]] != ord("\n")).any():
             return None
@@ -150,14 +173,6 @@ class _Splitter:
         packed = data.translate(None, f"{self.separator}\n".encode())
         buffers = [None, pa.py_buffer(offsets), pa.py_buffer(packed)]
         return pa.Array.from_buffers(pa.large_string(), len(ends), buffers)
-
-    def _unquoted(self, text: str) -> str | None:
-        parts = f"\n{text}".split(self.quote)
-        quoted = "".join(parts[1::2])
-        if len(parts) % 2 == 0 or self.separator in quoted or "\n" in quoted:
-            return None
-        opens_cells = all(part.endswith((self.separator, "\n")) for part in parts[::2])
-        return "".join(parts)[1:] if opens_cells else None
 
     def _split_any(self, block: list[str], rest: Iterator[str]) -> list[str]:
         # A quoted cell may run on past the block's last line.
@@ -175,11 +190,11 @@ class _Splitter:
             return []
         if len(row) != self.width and dialect.is_comment(row[0]):
             return []
-        if len(row) == 1 < self.named and "\n" not in row[0]:
+        if len(row) == 1 < self.needed and "\n" not in row[0]:
             self.skipped.append(row[0])
             return []
         unclosed = len(row) < self.width and "\n" in row[-1]
-        if unclosed or len(row) < self.named or any(map(str.strip, row[self.width :])):
+        if unclosed or len(row) < self.needed or any(map(str.strip, row[self.width :])):
             cause = "a quote that is never closed" if unclosed else "a missing or stray separator"
             raise InputError(
                 f"The row that starts with {row[0][:40]!r} has {len(row):,} cells, but the header "

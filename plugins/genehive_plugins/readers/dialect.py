@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, pairwise
+from typing import Any
 
 from genehive.errors import InputError
 from genehive.reading import names
@@ -49,7 +50,7 @@ def find_separator(head: list[str]) -> str:
     return best if agreement(best) >= agreement(" ") / 2 else " "
 
 
-def records(lines: Iterator[str] | list[str], separator: str, quote: str = '"') -> "csv._reader":
+def records(lines: Iterator[str] | list[str], separator: str, quote: str = '"') -> Any:
     """Split lines into cells, as a spreadsheet would."""
     return csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
 

@@ -8,13 +8,17 @@ from genehive.reading import Clues, Matrix, Source, arrange, names
 from genehive_plugins.readers import delimited, dialect
 
 _NUMERIC = ("c", "continuous")
+_TYPES = re.compile(r"\b(c|continuous)\b")
 _FLAGS = re.compile(r"((class|meta|ignore|weight|[cmiw]|\S+=(\\ |\S)*)( +|$))*")
 
 
 def read(source: Source) -> Matrix | None:
     lines = source.lines()
-    top = [names.tidied(row) for row in islice(dialect.records(lines, "\t"), 3)]
-    if len(top) < 3 or sum(kind in _NUMERIC for kind in top[1]) < max(1, len(top[0]) / 4):
+    first = list(islice(lines, 3))
+    if len(first) < 3 or not _TYPES.search(first[1][:1000] + first[1][-1000:]):
+        return None
+    top = [names.tidied(row) for row in dialect.records(first, "\t")]
+    if len(top) < 3 or not top[0] or sum(map(top[1].count, _NUMERIC)) < len(top[0]) / 4:
         return None
     header, kinds, flags = (row + [""] * (len(top[0]) - len(row)) for row in top)
     if not all(map(_FLAGS.fullmatch, flags)):

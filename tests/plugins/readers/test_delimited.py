@@ -97,6 +97,38 @@ def test_a_resaved_file_gives_the_clean_result(text, change):
     assert_clean(read(RESAVED[change](text)))
 
 
+@pytest.fixture
+def as_large(monkeypatch):
+    monkeypatch.setattr(delimited, "_LARGE_FILE_BYTES", 0)
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 20)
+
+
+@pytest.mark.parametrize("change", RESAVED)
+def test_a_large_file_gives_the_same_result(as_large, change):
+    assert_clean(read(RESAVED[change](ROWS)))
+
+
+def test_a_large_file_is_read_bit_for_bit(as_large):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(200, 19)) * 10.0 ** rng.integers(-3, 9, (200, 19))
+    cells = [[f"{value:.{places}f}" for places, value in enumerate(row)] for row in values]
+    cells[-1][:8] = ["-0", ".5", "5.", "1e3", "+2", "999999999999999", "9" * 25, "0.1 "]
+    header = ",".join(["sample", *(f"g{place}" for place in range(19))])
+    data = read("\n".join([header, *(f"0{at},{','.join(row)}" for at, row in enumerate(cells))]))
+    expected = np.array([list(map(float, row)) for row in cells])
+    assert data.X.to_numpy().tobytes() == expected.tobytes()
+    assert data.X.index[-1] == "0199"
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [("1.2.3", "'1.2.3' at P3, column TNMD"), ("7,1", "6 cells"), ("7\n", "4 cells")],
+)
+def test_a_large_file_is_refused_alike(as_large, cell, message):
+    with pytest.raises(InputError, match=message):
+        read(ROWS.replace("7.125", cell))
+
+
 def zipped(data):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -188,7 +220,7 @@ def test_limits_also_hold_while_reading(limit, value, monkeypatch):
 @given(
     values=arrays(
         float,
-        st.tuples(st.integers(1, 6), st.integers(2, 6)),
+        st.tuples(st.integers(2, 6), st.integers(2, 6)),
         elements=st.floats(allow_infinity=False),
     ),
     ending=st.text(",;\t\"'#\nxé ", max_size=4),

@@ -186,14 +186,22 @@ def test_known_genes_settle_the_orientation_and_keep_every_sample(text):
     [
         "Probe Set ID\tGene Symbol\tGene Title\nG2\t---\tnone\nG1\tDDR1\ta kinase, so to say\n",
         "G1,DDR1\nG9,RFC2\n",
-        "#ID = probe\n#Gene symbol = symbol\nID\tGB_ACC\tGene symbol\nG1\tU48705\tDDR1\nG2\tM87338\n",
-        "^Annotation\n!platform_table_begin\nID\tGene title\tGene symbol\nG1\tt\tDDR1\n!platform_table_end\n",
+        "#ID = probe\n#Gene symbol = symbol\n"
+        "ID\tGB_ACC\tGene symbol\nG1\tU48705\tDDR1\nG2\tM87338\n",
+        "^Annotation\n!platform_table_begin\n"
+        "ID\tGene title\tGene symbol\nG1\tt\tDDR1\n!platform_table_end\n",
     ],
 )
 def test_annotation(text):
     chip = file(text, "platform.chip")
     assert genehive.read(file(COUNTS), annotation=chip).symbols.to_dict() == {"G1": "DDR1"}
     assert read_annotation(chip)["G1"] == "DDR1"
+
+
+def test_an_annotation_matches_ids_that_were_dressed_up():
+    data = file("gene,a,b\nENSG07.5,1,2\nX1007_s_at,3,4\nX1007_s_at,5,6\n")
+    symbols = genehive.read(data, annotation={"ENSG07": "A", "1007_s_at": "B"}).symbols
+    assert symbols.tolist() == ["A", "B", "B"]
 
 
 def test_an_annotation_of_another_platform():

@@ -88,7 +88,12 @@ def _survey(dataset: Dataset) -> _Survey:
     ]
     missing = int(np.count_nonzero(np.isnan(values)))
     inspection = Inspection(
-        *dataset.X.shape, _class_sizes(dataset), missing, describe_scale(values), tuple(findings)
+        len(values),
+        len(varies),
+        _class_sizes(dataset),
+        missing,
+        describe_scale(values),
+        tuple(findings),
     )
     return _Survey(inspection, duplicates, restating, len(varying))
 

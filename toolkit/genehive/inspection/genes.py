@@ -66,7 +66,8 @@ def _copies(values: Floats, varying: Bools) -> list[int]:
     """Return the columns that equal an earlier one. Only those with equal sums are compared."""
     with np.errstate(over="ignore", invalid="ignore"):
         sums = pd.DataFrame({start: values[start::3].sum(axis=0) for start in range(3)})
-    by_hash, copies = defaultdict(list), []
+    by_hash: dict[int, list[int]] = defaultdict(list)
+    copies = []
     for column in np.flatnonzero(sums.duplicated(keep=False).to_numpy() & varying).tolist():
         earlier = by_hash[hash(values[:, column].tobytes())]
         if any(

@@ -20,16 +20,26 @@ def read_annotation(path: Any) -> dict[str, str]:
 
 def symbols_for(genes: Sequence[str], table: Columns) -> list[str]:
     """Return each gene's symbol, or "", from whichever column of the table holds the genes."""
-    wanted = {*genes, *map(names.unsuffixed, genes)}
+    wanted = {*genes, *map(_bare, genes)}
     table = with_header(table, genes)
-    key = max(table, key=lambda name: len(wanted.intersection(table[name])))
-    if wanted.isdisjoint(table[key]):
+    matches = {name: len(wanted.intersection(map(_bare, cells))) for name, cells in table.items()}
+    key = max(matches, key=matches.__getitem__)
+    if not matches[key]:
         raise InputError(
             f"The annotation names none of the genes, such as {listing(genes, 3)}. "
             "Give the annotation of the platform that the data come from."
         )
     symbols = _symbols(table, key)
-    return [symbols.get(gene) or symbols.get(names.unsuffixed(gene), "") for gene in genes]
+    by_bare_id = {_bare(probe): symbol for probe, symbol in symbols.items()}
+    return [symbols.get(gene) or by_bare_id.get(_bare(gene), "") for gene in genes]
+
+
+def _bare(gene: str) -> str:
+    """Return an ID without our suffix for repeats, an Ensembl version or the X that R adds."""
+    gene = names.unsuffixed(gene)
+    if gene.startswith("ENS"):
+        return gene.partition(".")[0]
+    return gene[1:] if gene.startswith("X") and gene[1:2].isdigit() and "_" in gene else gene
 
 
 def _symbols(table: Columns, key: str) -> dict[str, str]:

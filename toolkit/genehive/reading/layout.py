@@ -99,7 +99,10 @@ def _samples_in_columns(grid: Grid, aside: Bools, clues: Clues, notes: list[str]
         _cut(grid.numbers, rows, samples).T,
         _shortened(_pick(grid.header, samples)),
         _pick(genes, rows),
-        {genes[row] or "row": _pick(grid.row(row), samples) for row in np.flatnonzero(is_fact)},
+        {
+            genes[row] or "row": _pick(grid.row(row), samples)
+            for row in np.flatnonzero(is_fact).tolist()
+        },
         symbols=_pick(grid.column(symbols[0]), rows) if symbols and symbols[0] != ids[0] else None,
         notes=tuple(notes),
     )
@@ -151,7 +154,7 @@ def _numbers_are_ids(name: str, numbers: Floats) -> bool:
     if _ID_HEADING.search(name):
         return True
     rest = rest[~np.isnan(rest)]
-    return len(first) >= 8 and np.count_nonzero(rest != rest.round()) > 0.8 * rest.size
+    return len(first) >= 8 and int((rest != rest.round()).sum()) > 0.8 * rest.size
 
 
 def _refuse_results_table(grid: Grid, aside: Bools) -> None:

@@ -21,6 +21,7 @@ MAX_LINE = 50_000_000
 
 _PROBE_BYTES = 1 << 27
 _PACKED_SUFFIXES = (".gz", ".bgz", ".bz2", ".xz", ".zip")
+_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -150,6 +151,8 @@ class Source:
                 f"({listing(repr(member.filename) for member in members)}). "
                 "Unpack it and name one."
             )
+        if members[0].flag_bits & 1 or members[0].compress_type not in _ZIP_METHODS:
+            raise InputError("The archive has a password or an unusual compression. Unpack it.")
         return members[0]
 
 

@@ -82,7 +82,7 @@ class Grid:
 
     def _as_text(self, numbers: Floats, chosen: Any, places: Ints) -> list[str]:
         cells = list(map(as_text, numbers.tolist()))
-        for word in np.flatnonzero(chosen):
+        for word in np.flatnonzero(chosen).tolist():
             cells[places[word]] = tidy(self.words[word])
         return cells
 
