@@ -99,7 +99,7 @@ def _mostly_whole(X: Floats) -> bool:
     """Whether these are reads, which can be thinned, and not TPM or FPKM."""
     some = X[:: max(1, len(X) // 8)]
     positive = some[some > 0]
-    return 2 * np.count_nonzero(positive == np.rint(positive)) > len(positive)
+    return bool(2 * np.count_nonzero(positive == np.rint(positive)) > len(positive))
 
 
 def _common_depth(depths: Floats, y: Ints) -> float | None:

@@ -49,7 +49,7 @@ def test_a_sample_gets_the_same_call_alone_and_in_a_batch(arrays, train, cohort,
 
 @pytest.mark.parametrize("change", [lambda X: 12 * X, lambda X: X / 12, np.log2])
 def test_another_scale_is_normalised_or_else_withheld(model, arrays, train, cohort, change):
-    with pytest.warns(UserWarning, match="quantile-normalised"):
+    with pytest.warns(UserWarning, match="were normalised"):
         assert model.score(replace(cohort, X=change(cohort.X))).accuracy > 0.9
     calls = train(arrays(), panel_only=True)[0].predict(change(cohort.X))
     assert (calls["call"] == "").all()
@@ -57,8 +57,11 @@ def test_another_scale_is_normalised_or_else_withheld(model, arrays, train, coho
     assert calls.iloc[:, 2:].isna().all(axis=None)
 
 
-def test_a_normalised_call_is_withheld_if_the_markers_contradict_it(arrays, train, cohort):
-    model, _ = train(arrays(), max_genes=1)
+@pytest.mark.parametrize("preprocess", ["zscore", "quantile,zscore"])
+def test_a_normalised_call_is_withheld_if_the_markers_contradict_it(
+    arrays, train, cohort, preprocess
+):
+    model, _ = train(arrays(), max_genes=1, preprocess=preprocess)
     X = cohort.X[:2].copy()
     X[model.panel] = arrays().X[model.panel].groupby(arrays().y).mean().to_numpy()[::-1]
     assert model.predict(X)["call"].tolist() == ["c1", "c0"]
@@ -117,7 +120,7 @@ def test_another_platform_is_matched_by_symbol(arrays, train, cohort):
     probes = pd.concat([np.log2(cohort.X).add_suffix("_a"), 0 * cohort.X.add_suffix("_b")], axis=1)
     annotated = replace(cohort, X=probes, symbols=pd.Series([*"sym" + genes] * 2, probes.columns))
     for other in (annotated, replace(cohort, X=cohort.X.add_prefix("SYM"))):
-        with pytest.warns(UserWarning, match=r"matched by symbol|quantile-normalised"):
+        with pytest.warns(UserWarning, match=r"matched by symbol|were normalised"):
             assert model.score(other).accuracy > 0.9
     with pytest.raises(InputError, match="--annotation"):
         model.predict(probes)

@@ -93,7 +93,7 @@ FORMAT_1 = Path(__file__).parent / "format-1"
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("name", [path.name for path in sorted(FORMAT_1.glob("*/"))])
 def test_format_1_still_gives_its_calls(name):
-    """Users have models like these. If this fails, mend the code and leave the files as they are."""
+    """Users have models like these. If this fails, mend the code and not the files."""
     calls = genehive.load(FORMAT_1 / name).predict(FORMAT_1 / "cohort.csv")
     expected = pd.read_csv(FORMAT_1 / name / "calls.csv", index_col="sample")
     assert calls["call"].tolist() == expected["call"].fillna("").tolist()

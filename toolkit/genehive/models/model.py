@@ -21,7 +21,7 @@ from genehive.models.alignment import Aligned, align, symbols_of
 from genehive.models.coefficients import coefficient_table
 from genehive.models.evaluation import Evaluation, evaluate, fingerprints
 from genehive.models.rules import RULES, Rule
-from genehive.models.screening import FEWEST_KNOWN, PanelRange, Reference
+from genehive.models.screening import FEWEST_KNOWN, PanelRange, Reference, Scale
 from genehive.models.steps import Step, apply_steps, cut_to_panel, split_steps
 from genehive.models.storage import RECORD_FILE, read_records, write_records
 from genehive.options import split_names
@@ -49,6 +49,8 @@ class Model:
     ----------
     symbols
         For each of ``genes``, its symbol or nothing.
+    input_scale
+        Of the screened genes before the sample steps, where those would hide a change of scale.
     screened
         The positions in ``genes`` of those that the reference covers. The panel comes first.
     classifier
@@ -62,6 +64,7 @@ class Model:
     positive_class: str | None
     genes: tuple[str, ...]
     symbols: tuple[str, ...]
+    input_scale: Scale | None
     sample_steps: tuple[Step, ...]
     screened: Ints
     reference: Reference | None
@@ -81,6 +84,9 @@ class Model:
         screened, reference = fit.panel, None
         if not method.panel_only:
             screened, reference = Reference.fit(X, training.labels, fit.panel)
+        # Depth is expected to vary, and log-cpm is validated on that.
+        hides_scale = reference and sample_steps and sample_steps[0].name != "log-cpm"
+        input_scale = Scale.fit(training.X[:, screened]) if hides_scale else None
         if (narrow := cut_to_panel(sample_steps, training.X, screened)) is None:
             columns = np.arange(X.shape[1])
         else:
@@ -93,6 +99,7 @@ class Model:
             dataset.positive_class,
             genes,
             tuple(symbols.get(gene, "") for gene in genes),
+            input_scale,
             sample_steps,
             screened,
             reference,
@@ -150,18 +157,15 @@ class Model:
         symbols = {gene: name for gene, name in zip(self.genes, self.symbols, strict=True) if name}
         aligned = align(self.genes, symbols, cohort)
         notes = self._check_genes(aligned, symbols)
-        X = apply_steps(self.sample_steps, aligned.X.clip(-_LARGEST_VALUE, _LARGEST_VALUE))
         gaps = np.isnan(aligned.X[:, self._panel_columns])
-        codes, scores, reasons, normalised = self._call(
-            X.take(self.screened, axis=1), gaps.mean(axis=1) > 0.5, aligned.by_symbol
-        )
+        codes, scores, reasons, normalised = self._call(aligned, gaps.mean(axis=1) > 0.5)
         called, samples = reasons == "", cohort.X.index
         scores[~called] = np.nan
 
         if (normalised & called).any():
             notes.append(
-                "These samples were on another scale, and were quantile-normalised to the "
-                f"training data: {listing(samples[normalised & called])}."
+                "These samples were on another scale, and were normalised to the training "
+                f"data: {listing(samples[normalised & called])}."
             )
         if gaps[called].any():
             genes = listing(np.array(self.panel)[gaps[called].any(axis=0)])
@@ -198,16 +202,19 @@ class Model:
         probable = getattr(self.classifier, "gives_probabilities", by_default)
         return [f"{'probability' if probable else 'score'}_{name}" for name in self.classes]
 
-    def _call(
-        self, X: Floats, mostly_gaps: Bools, other_platform: bool
-    ) -> tuple[Ints, Floats, Any, Bools]:
+    def _call(self, aligned: Aligned, mostly_gaps: Bools) -> tuple[Ints, Floats, Any, Bools]:
         """Return calls, scores, the reasons to withhold them, and which samples were normalised."""
+        given = aligned.X.clip(-_LARGEST_VALUE, _LARGEST_VALUE)
+        X = apply_steps(self.sample_steps, given).take(self.screened, axis=1)
         reasons, normalised = np.full(len(X), "", object), np.zeros(len(X), bool)
         checked = np.zeros(len(X), bool)
         if reference := self.reference:
             checked = (~np.isnan(X)).sum(axis=1) >= FEWEST_KNOWN
             for row in np.flatnonzero(checked):
-                X[row], normalised[row], reasons[row] = reference.screen(X[row], other_platform)
+                found = reference.scale.screen(X[row], aligned.by_symbol)
+                X[row], normalised[row], reasons[row] = found
+        if self.input_scale:
+            normalised |= [self.input_scale.differs(sample[self.screened]) for sample in given]
         panel = np.ascontiguousarray(X[:, : len(self._panel_columns)])
         distances = self.panel_range.distances(panel)
         too_far = distances > np.where(checked, _FARTHEST, _FAR)
@@ -266,7 +273,7 @@ class Model:
         return notes
 
 
-_STORED_TYPES = (Model, Reference, PanelRange, *RULES)
+_STORED_TYPES = (Model, Reference, Scale, PanelRange, *RULES)
 
 
 def load(run_dir: str | os.PathLike[str], *, trust: str | Sequence[str] = ()) -> Model:

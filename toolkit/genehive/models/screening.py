@@ -34,8 +34,8 @@ class Screened(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reference:
-    """What training samples look like over some genes: background, class markers and the panel.
+class Scale:
+    """The distribution of a training sample's values.
 
     Parameters
     ----------
@@ -43,12 +43,49 @@ class Reference:
         A typical sample: the mean distribution, in the order of the genes' mean ranks.
     bounds
         The least and the greatest centre, log spread and rank correlation that pass.
-    centroids, weights
-        A second classifier, on ranks within the sample, which no change of scale can move.
     """
 
     profile: Floats
     bounds: Floats
+
+    @classmethod
+    def fit(cls, X: Floats) -> Self | None:
+        mean_ranks = np.nan_to_num(_ranks(X), nan=0.5).mean(axis=0, keepdims=True)
+        profile = match_quantiles(mean_ranks, mean_quantiles(X))[0]
+        measures = np.array([_measure(sample, profile) for sample in X])
+        measures = measures[np.isfinite(measures).all(axis=1)]
+        return cls(profile, _bounds(measures)) if len(measures) else None
+
+    def differs(self, sample: Floats) -> bool:
+        """Whether a sample is detectably on another scale."""
+        return self._outside(_measure(sample, self.profile))
+
+    def screen(self, sample: Floats, other_platform: bool) -> Screened:
+        """Pass a sample as it is, put it on the training scale, or turn it away."""
+        measures = _measure(sample, self.profile)
+        if np.isnan(measures).any():
+            return Screened(sample, reason="nearly all of its genes have the same value")
+        if measures[2] < self.bounds[0, 2]:
+            likeness = f"its genes' ranks correlate {measures[2]:.2f} with theirs"
+            return Screened(sample, reason=f"unlike the training samples: {likeness}")
+        if not (other_platform or self._outside(measures)):
+            return Screened(sample)
+        expected = np.sort(self.profile[~np.isnan(sample)])
+        return Screened(match_quantiles(sample[None], expected)[0], True)
+
+    def _outside(self, measures: Floats) -> bool:
+        return bool(((measures < self.bounds[0]) | (measures > self.bounds[1])).any())
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What training samples look like over some genes: the panel, class markers and background.
+
+    ``centroids`` and ``weights`` make a second classifier. It reads ranks within the sample,
+    which no change of scale can move.
+    """
+
+    scale: Scale
     centroids: Floats
     weights: Floats
 
@@ -62,35 +99,17 @@ class Reference:
         markers = usable[_markers(centroids[:, usable], variances[usable])]
         background = usable[:: -(-len(usable) // _BACKGROUND_GENES)]
         columns = np.concatenate([panel, np.setdiff1d([*markers, *background], panel)])
-        X = X[:, columns]
-        ranks = _ranks(X)
-        centroids, variances = _class_moments(ranks, y)
-        profile = match_quantiles(centroids.mean(axis=0, keepdims=True), mean_quantiles(X))[0]
-        measures = np.array([_measure(sample, profile) for sample in X])
-        if not len(measures := measures[np.isfinite(measures).all(axis=1)]):
+        if (scale := Scale.fit(X[:, columns])) is None:
             return panel, None
-        weights = np.isin(columns, markers) / variances
-        return columns, cls(profile, _bounds(measures), centroids, weights)
-
-    def screen(self, sample: Floats, other_platform: bool) -> Screened:
-        """Pass a sample as it is, put it on the training scale, or turn it away."""
-        known = ~np.isnan(sample)
-        measures = _measure(sample, self.profile)
-        if np.isnan(measures).any():
-            return Screened(sample, reason="nearly all of its genes have the same value")
-        if measures[2] < self.bounds[0, 2]:
-            likeness = f"its genes' ranks correlate {measures[2]:.2f} with theirs"
-            return Screened(sample, reason=f"unlike the training samples: {likeness}")
-        in_scale = ((self.bounds[0] <= measures) & (measures <= self.bounds[1])).all()
-        if in_scale and not other_platform:
-            return Screened(sample)
-        return Screened(match_quantiles(sample[None], np.sort(self.profile[known]))[0], True)
+        centroids, variances = _class_moments(_ranks(X[:, columns]), y)
+        return columns, cls(scale, centroids, np.isin(columns, markers) / variances)
 
     def second_opinion(self, sample: Floats) -> int:
         """Return the class with the nearest centroid."""
         known = ~np.isnan(sample)
         # Absent genes are seldom a random few, so the rest keep the ranks that they usually fill.
-        ranks = match_quantiles(sample[None], np.sort(_ranks(self.profile[None])[0, known]))
+        usual = _ranks(self.scale.profile[None])[0, known]
+        ranks = match_quantiles(sample[None], np.sort(usual))
         misfits = (ranks[:, known] - self.centroids[:, known]) ** 2
         return int((misfits * self.weights[known]).sum(axis=1).argmin())
 
@@ -162,7 +181,7 @@ def _measure(sample: Floats, profile: Floats) -> Floats:
     if not spreads.all():
         return np.full(3, np.nan)
     centre, spread = (centres[0] - centres[1]) / spreads[1], np.log(spreads[0] / spreads[1])
-    return np.array([centre, spread, np.corrcoef(_ranks(pair))[0, 1]])
+    return np.array([centre, spread, np.corrcoef(_ranks(pair)).item(1)])
 
 
 def _bounds(measures: Floats) -> Floats:
