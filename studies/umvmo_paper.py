@@ -111,6 +111,7 @@ class Study:
                 "cap on K": self.details["genes"]["most_clusters"],
                 "K on the front": f"{min(front)} to {max(front)}",
                 "K of each run": ", ".join(str(run["clusters"]) for run in runs),
+                "ensembles": sum(run["origin"] != "best member" for run in runs),
                 "runs that pass": sum(run["passed"] for run in runs),
                 "least enriched share": min(run["enriched_share"] for run in runs),
                 "markers": ", ".join(markers) or "none",
@@ -118,7 +119,7 @@ class Study:
         ]
 
     def table_1(self):
-        """Each clustering is measured in the distance that it used. PAM gets our K."""
+        """Each clustering is measured in the distance that it used. PAM gets our mean K."""
 
         def cell(details):
             mean = {
@@ -131,7 +132,7 @@ class Study:
             self.dataset.training(resources={"knowledge": self.knowledge.folder}), X=self.X
         )
         views = build_views(training, ["intdis"])[1]
-        rows, clusters = [], len(self.fitted.panel)
+        rows, clusters = [], round(np.mean([run["clusters"] for run in self.details["runs"]]))
         for used in (["correlation", "intdis"], ["correlation"], ["intdis"]):
             matrix = mean_of([views[view] for view in used]).astype(np.float32)
             labels = kmedoids.fasterpam(matrix, clusters, random_state=0, n_cpu=1).labels

@@ -23,7 +23,7 @@ OPTIONS = (
     Option(
         "enriched_share",
         float,
-        0.5,
+        0.25,
         "Share of a partition's clusters that must have a GO term at an FDR of 0.05",
         low=0,
         high=1,

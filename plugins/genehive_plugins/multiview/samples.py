@@ -3,7 +3,7 @@
 After Acharya, Saha and Thadisina 2016, IEEE Journal of Biomedical and Health Informatics 20(2):691:
 AMOSA over cluster centres, on the FCM, Xie-Beni and PBM indices. Our choices: fuzzy memberships
 with m = 2; starts refined by k-means; a move that shifts one centre along its line to a sample;
-and, from the front, the split with the best silhouette and two samples or more on each side.
+and, from the front, the split with the best silhouette and a tenth of the samples on each side.
 """
 
 from collections.abc import Mapping
@@ -18,6 +18,8 @@ from genehive_plugins.multiview.annealing import anneal
 
 _KMEANS_STEPS = 5
 _STEP_SCALE = 0.1
+# The silhouette alone would split off an outlier or two, whose SNR means nothing.
+_LEAST_SHARE = 0.1
 # Two centres are a far smaller space than the genes' clusterings, and settle in fewer moves.
 _MOST_MOVES = 20
 
@@ -49,11 +51,11 @@ def split_samples(X: Floats, rng: np.random.Generator, schedule: Mapping[str, An
     splits = np.array([_nearer_to_second(points, centres) for centres in front])
     distances = pairwise_distances(points)
 
-    def merit(split: Ints) -> tuple[int, float]:
+    def merit(split: Ints) -> tuple[float, float]:
         smaller = min(split.sum(), len(split) - split.sum())
         scorable = smaller and len(split) > 2
         width = silhouette_score(distances, split, metric="precomputed") if scorable else 0.0
-        return min(smaller, 2), width
+        return min(smaller, max(2, _LEAST_SHARE * len(split))), width
 
     return max(np.unique(splits != splits[:, :1], axis=0).astype(np.int64), key=merit)
 

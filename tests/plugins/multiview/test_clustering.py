@@ -183,6 +183,13 @@ def test_samples_are_split_into_their_two_groups(genes):
     assert not samples.split_samples(np.full((5, genes), 0.1), rng, {"moves": 2}).any()
 
 
+def test_two_outliers_are_no_pseudo_class():
+    rng, groups = np.random.default_rng(0), np.arange(60) % 2
+    X = rng.normal(size=(60, 5)) + [4, 0, 0, 0, 0] * groups[:, None]
+    X[:2, 1] += 15
+    assert (samples.split_samples(X, rng, {"moves": 5}) == groups).mean() > 0.9
+
+
 def test_validity_indices_of_a_worked_split():
     indices = samples.describe_split(np.array([[0.0], [2], [10], [14]]), np.array([0, 0, 1, 1]))
     assert indices["dunn"] == pytest.approx(8 / 4)
