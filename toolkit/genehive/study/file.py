@@ -50,12 +50,12 @@ def run_study(
     folder = path.parent if data_folder is None else Path(data_folder)
     root = home() / path.stem if out is None else Path(out)
     given = {name: value for name, value in options.items() if value is not None}
-    parts = {
+    parts: dict[str, dict[str, Any]] = {
         kind: _arguments(kind, table, folder, path.parent) | given | {"out": root / kind}
         for kind, table in _read(path).items()
     }
     for arguments in parts.values():
-        Workspace(arguments["out"], "")
+        Workspace(arguments["out"], "")  # refuses a folder that is not a study's
 
     def comparison(tuned: Method | None) -> Any:
         methods = _methods(parts["compare"]["methods"], tuned, path.parent)
@@ -123,7 +123,7 @@ def _checked(table: Mapping[str, Any], known: tuple[str, ...], where: str) -> di
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """TOML reads ``search.limit = 9`` as a table in a table; put the dots back."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         nested = isinstance(value, dict) and key != "class_weight"
         flat |= _flattened(value, f"{prefix}{key}.") if nested else {prefix + key: value}

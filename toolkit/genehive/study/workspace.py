@@ -30,9 +30,9 @@ class Workspace:
         slug = re.sub(r"[^\w.]+", "-", label).strip("-.")[-100:]
         self.path = home() / slug if out is None else Path(out).expanduser().resolve()
         self._chosen = out is not None
-        self.check()
+        self._check()
 
-    def check(self) -> None:
+    def _check(self) -> None:
         """Refuse a folder that holds other things, or the state of a newer genehive."""
         marker = self._marker()
         if marker and int(marker[1]) > FORMAT:
@@ -126,7 +126,7 @@ class Workspace:
                     f"Another command is using {self.path}. Wait, or give --out another folder."
                 )
             self.path = self.path.with_name(f"{name}-{attempt}")
-            self.check()
+            self._check()
 
     def _clear(self, earlier: Mapping[str, Any], design: str) -> None:
         """Move the earlier results away, for good only if they are about to be made again."""

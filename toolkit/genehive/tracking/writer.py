@@ -79,7 +79,7 @@ class Store:
         self._client.log_batch(
             info.run_id,
             [
-                Metric(_legal(name), value, stamp, step)
+                Metric(_legal(name), value, stamp, int(step))
                 for name, curve in points.items()
                 for step, value in curve
             ],

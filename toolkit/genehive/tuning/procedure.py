@@ -73,7 +73,7 @@ class Design:
             for trial in trials.remaining(self.trials, worker):
                 session.show(f"Tuning: trial {trial.number + 1} of {self.trials}")
                 with overtaken_quietly():
-                    record = self._run_trial(session, trial) | {"worker": worker}
+                    record = self._run_trial(session, trial)
                     trial.finish(record)
                     session.log(Run(**record["run"]))
             records = trials.records()
@@ -107,6 +107,7 @@ class Design:
         run = tracked(key, f"trial {trial.number}", "trial", *about)
         return {
             "number": trial.number,
+            "worker": session.workspace.identity,
             "state": state,
             "values": values,
             "folds": len(successes(outcomes)),

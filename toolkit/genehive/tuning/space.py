@@ -1,7 +1,6 @@
 """What a tuning may change: the options that declare a range, and any stage offered a choice."""
 
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import product
@@ -173,9 +172,8 @@ def _dimension(
         if not values:
             raise InputError(f"{label} has no values to try. Give at least one.")
         return Dimension(label, tuple(dict.fromkeys(map(checked, values))))
-    with suppress(TypeError):
-        low, high = map(checked, given) if len(given) == 2 else (None, None)
-        if low + 0 <= high:
+    match [checked(end) for end in given]:
+        case [int() | float() as low, int() | float() as high] if low <= high:
             return Dimension(label, (), low, high, bool(declared and declared.log and low > 0))
     raise InputError(f"The range of {label} must be two numbers, the lower first, as in 1..10.")
 
