@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -6,7 +7,8 @@ import pytest
 
 from genehive.dataset import Dataset
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+BESIDE_CHECKOUT = Path(__file__).resolve().parents[2] / "shared" / "data"
+REAL_DATA = Path(os.environ.get("GENEHIVE_TEST_DATA", BESIDE_CHECKOUT)).absolute()
 
 
 @pytest.fixture(autouse=True)
@@ -19,10 +21,10 @@ def _own_folders(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def shared_data():
-    """The folder of real data beside the checkout."""
-    if not (SHARED / "data").is_dir():
-        pytest.skip("the real data sets are not beside the checkout")
-    return SHARED / "data"
+    """The folder of real data."""
+    if not REAL_DATA.is_dir():
+        pytest.skip("the real data sets are absent; GENEHIVE_TEST_DATA names their folder")
+    return REAL_DATA
 
 
 @pytest.fixture(scope="session")

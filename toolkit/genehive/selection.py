@@ -10,6 +10,7 @@ from genehive.contracts import Training
 from genehive.dataset import Dataset
 from genehive.errors import InputError
 from genehive.fitting import Fit, check_fit, child_seed, fit
+from genehive.forecast import Forecast
 from genehive.inspection import prepare, where_labels_are
 from genehive.method import Method, Names, compose
 from genehive.models import Model
@@ -134,7 +135,10 @@ def select(
             show(f"{doing}: {len(outcomes)} of {len(units)}")
         return outcomes
 
+    forecast = Forecast(coded, fits=1 + len(outer) * (1 + permutations))
+
     def searching(candidates: int) -> None:
+        forecast.searching(candidates)
         show(f"Selecting genes: {candidates:,} candidates")
 
     with workers, Tracker(tracking_uri) if track else nullcontext() as tracker:
@@ -142,6 +146,7 @@ def select(
         fitted = fit(coded, training, child_seed(seed, 0), searching)
         validation = Validation([], {})
         if outer:
+            forecast.fitted()
             validation = run_validation(
                 coded, dataset, training, plan, outer, permutations, seed, run
             )
