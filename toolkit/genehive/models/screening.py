@@ -181,7 +181,7 @@ def _measure(sample: Floats, profile: Floats) -> Floats:
     if not spreads.all():
         return np.full(3, np.nan)
     centre, spread = (centres[0] - centres[1]) / spreads[1], np.log(spreads[0] / spreads[1])
-    return np.array([centre, spread, np.corrcoef(_ranks(pair)).item(1)])
+    return np.array([centre, spread, np.ravel(np.corrcoef(_ranks(pair)))[1]])
 
 
 def _bounds(measures: Floats) -> Floats:
