@@ -1,0 +1,79 @@
+"""Runs the manual: every `sh`, `python` and `toml` block of a page, in order, in one folder."""
+
+import re
+import runpy
+import shlex
+import shutil
+from importlib.resources import files
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from genehive.cli import main
+from genehive.study.file import run_study
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```$", re.M | re.S)
+# These serve until stopped, need the internet, or are hours-long studies with their own tests.
+NOT_RUN = re.compile(r"genehive (ui|knowledge)|--knowledge|--data-folder")
+# Long searches are cut short, and tracking has its own tests.
+HURRY = "--max-evaluations 300 --no-track".split()
+
+
+def name(page):
+    return str(page.relative_to(ROOT))
+
+
+def write_the_files_that_pages_mention():
+    example = pd.read_csv(files("genehive") / "data" / "khan_srbct.csv.gz", index_col=0)
+    cohort = example.iloc[:, :301].set_axis(["class", *(f"{n}_at" for n in range(300))], axis=1)
+    symbols = ["ESR1", "PGR", "ERBB2", *(f"GENE{n}" for n in range(297))]
+    other = [f"{n}_s_at" for n in range(1000, 1300)]
+    cohort[::2].to_csv("train.csv")
+    cohort[1::2].to_csv("new.csv")
+    cohort[::2].to_csv("hu6800.csv")
+    cohort[1::2].set_axis(["class", *other], axis=1).to_csv("u95.csv")
+    cohort.set_axis(["class", *symbols], axis=1).to_csv("cohort.csv")
+    for chip, probes in (("Hu6800.chip", cohort.columns[1:]), ("HG_U95Av2.chip", other)):
+        table = pd.DataFrame({"Probe Set ID": probes, "Gene Symbol": symbols, "Gene Title": "-"})
+        table.to_csv(chip, sep="\t", index=False)
+
+
+def run_command(line):
+    arguments = shlex.split(line, comments=True)[1:]
+    if "--out" in arguments and Path(out := arguments[arguments.index("--out") + 1]).is_dir():
+        shutil.rmtree(out)
+    with pytest.raises(SystemExit) as ended:
+        main(arguments + HURRY * (arguments[0] in ("select", "tune", "compare")))
+    assert ended.value.code == 0, line
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=name)
+def test_commands_and_snippets_run(page, request):
+    text, names = page.read_text("utf-8"), {}
+    write_the_files_that_pages_mention()
+    if "GDS507.soft.gz" in text and page.name == "tutorial.md":
+        shutil.copy(request.getfixturevalue("shared_data") / "formats/geo/GDS507.soft.gz", ".")
+    for language, code in BLOCK.findall(text):
+        if language == "python":
+            exec(compile(code, page, "exec"), names)
+        elif language == "toml":
+            Path("study.toml").write_text(code)
+            run_study("study.toml", track=False)
+        else:
+            for line in code.replace("\\\n", " ").splitlines():
+                if line.startswith("genehive ") and not NOT_RUN.search(line):
+                    run_command(line)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_component_reference_is_current():
+    reference = runpy.run_path(ROOT / "docs" / "make_reference.py")["reference"]()
+    assert (ROOT / "docs" / "components.md").read_text("utf-8") == reference
