@@ -30,7 +30,7 @@ class Summary:
     def __init__(self, X: Floats, y: Ints, copies: Floats | None = None) -> None:
         copies = np.ones(len(y)) if copies is None else copies
         self._samples = np.ascontiguousarray(X), y, copies
-        self.counts = np.bincount(y, copies)
+        self.counts = np.bincount(y, copies).astype(np.float64)
         totals, totals_of_squares = np.zeros((2, len(self.counts), X.shape[1]))
         _add_sums(*self._samples, totals, totals_of_squares)
         sizes = self.counts[:, None]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
+from numpy.typing import NDArray
 
 from genehive.compiled import kernel
 from genehive.contracts import Floats, Ints
@@ -25,6 +26,8 @@ LEAST_GAIN = 1e-9
 _LANES = 32
 
 _F, _T, _CHI2, _INFORMATION, _PEARSON, _SNR, _RELIEFF = range(len(FILTERS))
+# Where each class starts and ends. Unsigned, so the loops need no check for negative indices.
+_Bounds = NDArray[np.uint64]
 
 for _formula in (
     formulas.squares_about_mean,
@@ -54,9 +57,8 @@ class Clusterer:
     """Clusters genes on one set of samples, sorted by class. Row i counts ``copies[i]`` times."""
 
     def __init__(self, y: Ints, copies: Floats) -> None:
-        # Unsigned, so that the compiled loops need no check for negative indices.
         ends = np.cumsum([0, *np.bincount(y)]).astype(np.uint64)
-        counts = np.bincount(y, copies)
+        counts = np.bincount(y, copies).astype(np.float64)
         self._samples = y, copies, ends, counts, *neighbour_weights(y, copies, RELIEF_NEIGHBOURS)
 
     def __call__(self, X: Floats, filter_name: str) -> Clusters:
@@ -71,7 +73,7 @@ def _cluster(
     kind: int,
     y: Ints,
     copies: Floats,
-    ends: Ints,
+    ends: _Bounds,
     counts: Floats,
     taken: Ints,
     worth: Floats,
@@ -132,7 +134,7 @@ def _cluster(
 
 @kernel(fastmath={"reassoc"}, forceinline=True)
 def _sum_up(
-    values: Floats, copies: Floats, ends: Ints, counts: Floats, means: Floats, squares: Floats
+    values: Floats, copies: Floats, ends: _Bounds, counts: Floats, means: Floats, squares: Floats
 ) -> float:
     """Fill in ``means`` and ``squares`` as the formulas take them, and return the overall mean."""
     origin, overall = values[0], 0.0
@@ -155,7 +157,7 @@ def _sum_up(
 def _count_levels(
     values: Floats,
     copies: Floats,
-    ends: Ints,
+    ends: _Bounds,
     counts: Floats,
     lower: float,
     upper: float,
