@@ -80,11 +80,8 @@ def find_header(head: list[str], separator: str) -> tuple[list[str], int]:
         heads = _mostly_numbers(header) or (_heads_ids(commented) and not _heads_ids(header))
         if len(commented) == len(header) and heads:
             header, end, place = commented, comments, -1
-    body = [row for row, _ in rows[place + 1 :] if _filled(row) > 1]
-    # R writes no name above its row names.
-    wider = [row for row in body if len(row) == len(header) + 1]
-    if len(wider) > len(body) / 2 and any(row[-1].strip() for row in wider):
-        header = ["", *header]
+    if _lacks_corner(header, [row for row, _ in rows[place + 1 :] if _filled(row) > 1]):
+        header = ["", *header][: max(len(row) for row, _ in rows[place + 1 :])]
     return names.headings(header), end
 
 
@@ -109,9 +106,32 @@ def _filled(row: list[str]) -> int:
 
 def _could_be_header(row: list[str], filled: list[int], most: int) -> bool:
     """Tell a header with a few empty cells from a title, or from details of the export."""
-    if not filled[0] or filled[1:] == [0] or row[0].rstrip().endswith(":"):
+    if not filled[0] or row[0].rstrip().endswith(":"):
         return False
-    return filled[0] > 0.7 * most or (filled[0] == most - 1 and (most > 2 or not row[0].strip()))
+    if filled[0] == most - 1 and (most > 3 or not row[0].strip()):
+        return True
+    return filled[1:] != [0] and filled[0] > 0.6 * most
+
+
+def _lacks_corner(header: list[str], body: list[list[str]]) -> bool:
+    """Say whether the header is R's, which has no cell above the row names.
+
+    A spreadsheet pads such a header at its end, so that only an unnamed last column shows it.
+    """
+    named = _extent(header)
+    extents = list(map(_extent, body))
+    if max(extents, default=0) != named + 1:
+        return False
+    if sum(len(row) > len(header) for row in body) > len(body) / 2:
+        return True
+    first = header[0].strip()
+    heads_first = not first or _heads_ids(header) or names.heading(first) in ("name", "description")
+    names_rows = not any(_NUMBER.fullmatch(row[0]) and not row[0].isdigit() for row in body)
+    return not heads_first and names_rows and extents.count(named + 1) > 0.9 * len(body)
+
+
+def _extent(row: list[str]) -> int:
+    return next((at + 1 for at in reversed(range(len(row))) if row[at].strip()), 0)
 
 
 def _heads_ids(row: list[str]) -> bool:
@@ -122,6 +142,8 @@ def _heads_ids(row: list[str]) -> bool:
 def _heads_groups(*rows: list[str]) -> bool:
     """Say whether the first of three rows has gaps, and the second is the real header."""
     if len(rows) < 3 or not all(rows) or not rows[0][0] or _filled(rows[0]) >= _filled(rows[1]):
+        return False
+    if names.is_a(names.LABEL, rows[1][0]):
         return False
     has_numbers = [any(map(_NUMBER.fullmatch, row)) for row in rows]
     return len(rows[0]) == len(rows[1]) and has_numbers == [False, False, True]

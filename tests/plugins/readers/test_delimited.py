@@ -87,6 +87,9 @@ RESAVED = {
     "exponents": lambda text: text.replace("1300.25", "+1.30025E+03"),
     "NA": lambda text: text.replace(",,", ",#N/A,"),
     "R's short header": lambda text: text.partition(",")[2],
+    "R's header, padded": lambda text: text.partition(",")[2].replace("\n", ",\n", 1),
+    "R's header, trailing separator": lambda text: text.partition(",")[2].replace("\n", ",\n"),
+    "empty corner, empty row": lambda text: "," + text.partition(",")[2].replace("\n", "\n\n"),
     "empty corner": lambda text: "," + text.partition(",")[2],
 }
 
