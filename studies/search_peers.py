@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from common import arguments, cpu_seconds, load, show
+from joblib import Memory
 
 from genehive import compose, subset_scorer
 from genehive.budget import Budget, BudgetSpent
@@ -73,12 +74,14 @@ def time_to_reach(target, *run):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("python", help="a Python with sklearn-genetic-opt 0.14 and mlxtend")
+    parser.add_argument("--keep", help="a folder that keeps the peers' runs for the next time")
     given = parser.parse_args()
+    kept_peer = Memory(given.keep, verbose=0).cache(run_peer)
     rows = []
     for name, classifier, peer in CASES:
         X, y = prefiltered(load(given.data, name))
         splits = make_folds(5, y, rng=np.random.default_rng(0)).splits
-        theirs = run_peer(given.python, peer, classifier, X, y, splits)
+        theirs = kept_peer(given.python, peer, classifier, X, y, splits)
         problem = OURS[peer], classifier, X, y, splits
         seeds = range(SEEDS if OURS[peer] == "ga" else 1)
         runs = [time_to_reach(theirs["score"], *problem, seed) for seed in seeds]

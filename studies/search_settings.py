@@ -15,14 +15,11 @@ SETTINGS = {
     "abc": {"colony_size": (10, 25), "limit": (35, 300, 1000), "partner_rate": (0, 0.5)},
     "ga": {
         "population_size": (50, 200),
-        "tournament_size": (2, 4),
         "crossover_rate": (0.5, 0.9),
-        "mutation_rate": (0.2, 0.5, 1),
     },
     "aco": {
         "ants": (10, 50),
         "evaporation": (0.02, 0.1, 1),
-        "straying": (0.5, 1, 2),
         "patience": (50, 1000),
     },
     "amosa": {"restart": (True, False), "climbing_steps": (1, 100), "acceptance": ("multiply",)},
@@ -53,7 +50,7 @@ def main():
         )
         methods = {"defaults": default} | {
             f"{name} = {value}": compose(default, options={f"search.{name}": value})
-            for name, values in SETTINGS[search].items()
+            for name, values in (SETTINGS[search] | {"start_genes": (3,)}).items()
             for value in values
             if value != default.search.options[name]
         }

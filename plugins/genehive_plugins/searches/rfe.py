@@ -12,6 +12,7 @@ import numpy as np
 from genehive.classifying import fit_classifier
 from genehive.contracts import Floats, Selection, Task
 from genehive.prefiltering import best_first
+from genehive.stage import Stage
 from genehive_plugins.classifiers.svm.linear import solve_pairs
 from genehive_plugins.classifiers.svm.workspace import class_costs
 from genehive_plugins.searches.plain import head_of, wanted_size
@@ -38,8 +39,8 @@ def _weigher(task: Task) -> Callable[[Floats], Floats]:
     """Weigh columns by the classifier or, if it has no weights, by a linear SVM with C = 1."""
     classifier, y = task.classifier, task.training.labels
     seed = int(task.rng.integers(2**32))
-    svm = classifier.options if classifier.name == "svm" else {"C": 1.0, "class_weight": None}
-    costs = class_costs(y, svm["C"], svm["class_weight"])
+    svm = classifier if classifier.name == "svm" else Stage.named("classifier", "svm")
+    costs = class_costs(y, **svm.options)
 
     def by_svm(X: Floats) -> Floats:
         # Straight to the solver: an estimator's checks take longer than the fit.
@@ -53,4 +54,4 @@ def _weigher(task: Task) -> Callable[[Floats], Floats]:
             return np.square(np.atleast_2d(fitted.coef_)).sum(axis=0)
         return fitted.feature_importances_ if hasattr(fitted, "feature_importances_") else by_svm(X)
 
-    return by_svm if classifier.name == "svm" or classifier.spec.selects_genes else by_classifier
+    return by_svm if classifier is svm or classifier.spec.selects_genes else by_classifier

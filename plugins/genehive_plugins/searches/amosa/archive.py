@@ -66,7 +66,7 @@ class Archive:
         """Add a point unless a member is as good, and drop the members that it dominates."""
         if (self.values <= point.values).all(axis=1).any():
             return
-        self._keep((self.values < point.values).any(axis=1).nonzero()[0])
+        self._keep(np.flatnonzero((self.values < point.values).any(axis=1)))
         self.solutions.append(point.solution)
         self.values = np.concatenate([self.values, point.values[None]])
         if len(self) > self.soft_limit:
