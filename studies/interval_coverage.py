@@ -21,7 +21,7 @@ from genehive.validation.outer import run_fold
 from genehive.validation.plan import Plan
 
 GENES, INFORMATIVE = 200, 10
-EVIDENCE = (2.0, 1.5, 1.2, 1.0, 0.8, 0.6)
+EVIDENCE = (2.0, 1.0, 0.7, 0.6, 0.55, 0.5)
 METHODS = {
     "f-test": {"max_genes": 10},
     "hive": {"max_genes": 10},

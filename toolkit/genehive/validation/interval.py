@@ -9,8 +9,9 @@ import numpy as np
 from genehive.contracts import Floats, Ints
 from genehive.validation.metrics import Z_95, sample_weights
 
-# Folds share most of their training samples, and the final model is none of theirs.
-EVIDENCE_PER_SAMPLE = 1.0
+# Folds share most of their training samples, and the final model is none of theirs: taken at face
+# value, the samples give an interval that covers only four times in five.
+EVIDENCE_PER_SAMPLE = 0.5
 
 
 def effective_samples(truth: Ints, units: Ints) -> float:
