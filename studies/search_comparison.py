@@ -73,7 +73,7 @@ def compare(cohort, candidates, repeats):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--sets", nargs="+", default=SETS)
-    parser.add_argument("--candidates", type=int, default=10_000)
+    parser.add_argument("--candidates", type=int, default=40_000)
     parser.add_argument("--repeats", type=int, default=3, help="five seeds each")
     given = parser.parse_args()
     for name in given.sets:
