@@ -7,6 +7,7 @@
 A broken contract raises AssertionError, naming the rule.
 """
 
+import pickle
 import random
 from collections.abc import Callable
 from dataclasses import replace
@@ -52,11 +53,15 @@ def check_component(component: Any, options: dict[str, Any] | None = None) -> No
         for value in option.tune or ():
             option.check(value)
     _require(callable(component.load()), "its target can be imported")
-    before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
+    before = _global_random_state()
     if component.kind in _CHECKS:
         _CHECKS[component.kind](Stage(component, {}).with_options(options or {}))
-    after = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
+    after = _global_random_state()
     _require(before == after, "leaves the global random state alone")
+
+
+def _global_random_state() -> bytes:
+    return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
 
 
 def _require(holds: Any, rule: str) -> None:

@@ -98,7 +98,7 @@ def test_duality_gap_is_closed_even_where_the_solution_is_not_unique(seed, level
     (duals,), (bias,) = solve_pairs(X @ X.T, y, np.full(2, C), rank=4)
     weights = duals @ X
     primal = weights @ weights / 2 + C * np.maximum(1 - signs * (X @ weights + bias), 0).sum()
-    assert 0 <= (signs * duals).min() + 1e-9 and (signs * duals).max() <= C + 1e-9  # noqa: PT018
+    assert (signs * duals).min() + 1e-9 >= 0 and (signs * duals).max() <= C + 1e-9  # noqa: PT018
     assert duals.sum() == pytest.approx(0, abs=1e-6)
     assert signs @ duals - weights @ weights / 2 == pytest.approx(primal, rel=1e-7)
 

@@ -9,9 +9,9 @@ import numpy as np
 from genehive.compiled import kernel
 from genehive.contracts import GAVE_UP, Floats, Ints
 from genehive.voting import TIE
+from genehive_plugins.classifiers.svm.inlining import merged
 from genehive_plugins.classifiers.svm.lanes import LANES, load, mul_add, store
 from genehive_plugins.classifiers.svm.solver import (
-    merged,
     optimise,
     solve_pair,
 )
@@ -116,6 +116,7 @@ def _is_right(w: Workspace, f: Splits, fold: int, sample: int) -> bool:
 def _load_genes(w: Workspace, values: Floats, genes: Ints, begin: int, end: int) -> None:
     now = w.now[0]
     now.genes = end - begin
+    now.subset += 1
     now.kernel += 1
     largest = 0.0
     for k in range(begin, end):

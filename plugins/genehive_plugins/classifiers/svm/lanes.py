@@ -5,15 +5,19 @@ remainders, so rows are padded to whole ``Lanes``, which compile to the CPU's ve
 Wherever a function takes lanes, a plain number stands for eight copies of itself.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 from genehive.contracts import Floats
+
+# An intrinsic is called without its first parameter, which a type checker cannot know.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 LANES = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)

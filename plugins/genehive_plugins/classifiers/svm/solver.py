@@ -10,13 +10,9 @@ until it joins the basis, meets a bound, or pushes a member out.
 whose cache on disk does not notice an edit here: touch that file too.
 """
 
-import math
-
 import numpy as np
-from numba import njit
-from numba.extending import register_jitable
 
-from genehive.contracts import Floats
+from genehive_plugins.classifiers.svm.inlining import called, inlined, merged
 from genehive_plugins.classifiers.svm.lanes import (
     LANES,
     at_largest,
@@ -27,6 +23,7 @@ from genehive_plugins.classifiers.svm.lanes import (
     spread,
     store,
 )
+from genehive_plugins.classifiers.svm.rows import kernel_row
 from genehive_plugins.classifiers.svm.workspace import (
     COLUMN,
     DIRECTION,
@@ -42,52 +39,6 @@ _TOLERANCE = 1e-9
 _ROUNDING = 2e-16
 _FLAT = 1e-12
 _RESTARTS = 8
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in reversed(range(12)))
-
-# Counting references to the workspace's arrays would double the solver's time, hence _nrt.
-called = register_jitable(error_model="numpy", _nrt=False)
-inlined = register_jitable(error_model="numpy", _nrt=False, forceinline=True)
-# Merged before compiling, where a function of its own would have the solver compiled once more.
-merged = njit(inline="always")
-
-
-@called
-def _fill_gram_row(gram: Floats, sample: int, panel: Floats, n_genes: int, gamma: float) -> None:
-    for i in range(0, gram.shape[1], LANES):
-        total = spread(0.0)
-        if gamma == 0:
-            for k in range(n_genes):
-                total = mul_add(panel[np.uint64(k), sample], load(panel, (k, i)), total)
-        else:
-            for k in range(n_genes):
-                apart = mul_add(-1.0, panel[np.uint64(k), sample], load(panel, (k, i)))
-                total = mul_add(apart, apart, total)
-            # exp(x) is exp(x / 64), from its series, squared six times.
-            x = mul_add(if_less(total, 40 / gamma, total, 40 / gamma), -gamma / 64, 0.0)
-            total = spread(0.0)
-            for coefficient in _EXP_SERIES:
-                total = mul_add(x, total, coefficient)
-            for _ in range(6):
-                total = mul_add(total, total, 0.0)
-        store(gram, (sample, i), total)
-
-
-@inlined
-def _row(w: Workspace, p: int, j: int) -> int:
-    """Return where member j's kernel row in pair p is, having computed it if need be."""
-    now, pair = w.now[0], w.states[p]
-    row, sample = pair.first_row + j, w.members[p, j]
-    if w.row_stamps[row] != now.kernel:
-        w.row_stamps[row] = now.kernel
-        if w.gram_stamps[sample] != now.kernel:
-            w.gram_stamps[sample] = now.kernel
-            _fill_gram_row(w.gram, sample, w.panel, now.genes, now.gamma)
-        for i in range(0, pair.split, LANES):
-            store(w.rows, (row, i), load(w.gram, (sample, pair.first_start + i)))
-        for i in range(0, pair.members - pair.split, LANES):
-            store(w.rows, (row, pair.split + i), load(w.gram, (sample, pair.second_start + i)))
-        pair.scale = max(pair.scale, w.gram[sample, sample])
-    return row
 
 
 @inlined
@@ -145,7 +96,7 @@ def _step(w: Workspace, p: int, s: int, j: int, sign: float, forced: bool) -> in
         state.basis + 1,
         state.first_inverse,
         w.states[p].first_row,
-        _row(w, p, j),
+        kernel_row(w, p, j),
     )
     work[COLUMN, 0], w.basis[s, size] = 1.0, j
     for a in range(1, size):
@@ -177,11 +128,11 @@ def _step(w: Workspace, p: int, s: int, j: int, sign: float, forced: bool) -> in
     if not spans:
         state.noise += abs(change) * reach * _ROUNDING * w.states[p].scale
         state.bias += change * work[DIRECTION, 0]
-        for i in range(0, state.members, LANES):
+        for at in range(0, state.members, LANES):
             total = spread(work[DIRECTION, 0])
             for a in range(1, size + 1):
-                total = mul_add(work[DIRECTION, a], load(rows, (first + w.basis[s, a], i)), total)
-            store(v, (s, GAP, i), mul_add(-change, total, load(v, (s, GAP, i))))
+                total = mul_add(work[DIRECTION, a], load(rows, (first + w.basis[s, a], at)), total)
+            store(v, (s, GAP, at), mul_add(-change, total, load(v, (s, GAP, at))))
     if joins:
         state.basis = size
         for b in range(0, size + 1, LANES):
@@ -212,7 +163,7 @@ def _move(w: Workspace, p: int, s: int, j: int, sign: float, forced: bool) -> No
                 return
             _shift_bias(w, s, w.vectors[s, GAP, first])
             top, state.basis, w.basis[s, 1] = state.first_inverse, 1, first
-            w.inverse[top, 0], w.inverse[top, 1] = -w.rows[_row(w, p, first), first], 1.0
+            w.inverse[top, 0], w.inverse[top, 1] = -w.rows[kernel_row(w, p, first), first], 1.0
             w.inverse[top + 1, 0], w.inverse[top + 1, 1] = 1.0, 0.0
             if not forced:
                 return
@@ -230,7 +181,7 @@ def _restart(w: Workspace, p: int, s: int) -> None:
         store(v, (s, GAP, i), load(v, (s, LABEL, i)))
     for j in range(state.members):
         if v[s, DUAL, j] != 0:
-            row, dual = _row(w, p, j), v[s, DUAL, j]
+            row, dual = kernel_row(w, p, j), v[s, DUAL, j]
             mass += abs(dual)
             for i in range(0, state.members, LANES):
                 store(v, (s, GAP, i), mul_add(-dual, load(w.rows, (row, i)), load(v, (s, GAP, i))))
@@ -337,4 +288,5 @@ def solve_pair(w: Workspace, p: int) -> None:
         for i in range(0, state.members, LANES):
             store(v, (p, DUAL, i), 0.0)
             store(v, (p, GAP, i), load(v, (p, LABEL, i)))
-    optimise(w, p, p, np.int64(0))
+    # No dual leaves. A literal 0 would have numba compile the solver a second time.
+    optimise(w, p, p, np.int64(0))  # type: ignore[arg-type]

@@ -37,7 +37,8 @@ _STATE = np.dtype(
 )
 _NOW = np.dtype(
     [
-        ("kernel", "i8"),  # stamps, which rise with every new kernel and fold
+        ("subset", "i8"),  # stamps, which rise with every new subset, kernel and fold
+        ("kernel", "i8"),
         ("fold", "i8"),
         ("genes", "i8"),
         ("rank", "i8"),  # a bound on the kernel's rank
@@ -59,6 +60,8 @@ class Workspace(NamedTuple):
     members: Ints  # pairs by samples
     panel: Floats  # the subset's genes by samples
     peaks: Floats  # the most that each gene can add to C times a linear kernel
+    distances: Floats  # squared; they outlast a Gaussian kernel whose gamma changes by fold
+    distance_stamps: Ints
     gram: Floats
     gram_stamps: Ints
     rows: Floats  # from each pair's first_row: gram, cut down to its members
@@ -126,6 +129,8 @@ def make_workspace(sizes: Ints, costs: Floats, *, warm: bool = False) -> Workspa
         members[: len(pairs)],
         panel=padded_zeros(0, n),
         peaks=np.zeros(0),
+        distances=padded_zeros(n, n),
+        distance_stamps=np.zeros(n, np.int64),
         gram=padded_zeros(n + 1, n),  # copying whole lanes may read past the end of a row
         gram_stamps=np.zeros(n, np.int64),
         rows=padded_zeros(n_rows, widest + LANES),
