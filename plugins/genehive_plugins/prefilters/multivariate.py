@@ -6,7 +6,6 @@ mean; the FCBF and CFS papers cut by Fayyad and Irani's rule instead.
 """
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
@@ -83,20 +82,22 @@ def cfs(training: Training, *, patience: int) -> Ints:
     """
     information, every = Information(training), np.arange(training.X.shape[1])
     relevance = information.class_uncertainty()
-    with_gene = cache(lambda gene: information.uncertainty(gene, every))
-    # Each entry is a merit, the genes, and the sum of the uncertainties between them.
-    waiting: list[tuple[float, list[int], float]] = [(0.0, [], 0.0)]
+    # Each entry is a merit, the genes, the sum of the uncertainties between them, and the sum of
+    # every gene's with all of them but the last.
+    waiting: list[tuple[float, list[int], float, Floats]] = [(0.0, [], 0.0, np.zeros(len(every)))]
     seen: set[frozenset[int]] = set()
     best_merit, best, stale = -np.inf, [0], 0
     while waiting and stale < patience:
-        _, genes, between = waiting.pop(0)
-        grown = between + sum(map(with_gene, genes), np.zeros(len(every)))
+        _, genes, between, with_genes = waiting.pop(0)
+        if genes:
+            with_genes = with_genes + information.uncertainty(genes[-1], every)
+        grown = between + with_genes
         merits = settled((relevance[genes].sum() + relevance) / np.sqrt(len(genes) + 1 + 2 * grown))
         stale += 1
         for gene in top_genes(merits, len(genes) + patience).tolist():
             if gene not in genes and (subset := frozenset([*genes, gene])) not in seen:
                 seen.add(subset)
-                waiting.append((merits[gene], [*genes, gene], grown[gene]))
+                waiting.append((merits[gene], [*genes, gene], grown[gene], with_genes))
                 if merits[gene] > best_merit + ROUNDING:
                     best_merit, best, stale = merits[gene], [*genes, gene], 0
         waiting = sorted(waiting, key=lambda entry: -entry[0])[:patience]
