@@ -9,8 +9,7 @@ from genehive.classifying import class_scores, fit_classifier, gives_probabiliti
 from genehive.contracts import Floats, Ints, Training
 from genehive.fitting import Fit, child_seed, fit, one_thread
 from genehive.method import Method
-from genehive.prefiltering import best_first, gene_scores
-from genehive.stage import Stage
+from genehive.prefiltering import top_genes
 from genehive.validation.plan import OuterFold
 
 CONTROLS = {
@@ -19,6 +18,7 @@ CONTROLS = {
     "all_genes": "all the genes",
 }
 _RANDOM_PANELS = 3
+_BLOCK_CELLS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -83,8 +83,7 @@ def _other_panels(
 
     ranking = fitted.candidates
     if not (method.prefilter and method.prefilter[-1].spec.ranks and len(ranking) >= size):
-        dense = Training(X, np.unique(y, return_inverse=True)[1])
-        ranking = best_first(gene_scores(Stage.named("prefilter", "f-test"), dense))
+        ranking = top_genes(_explained_shares(X, y), size)
     drawn = [rng.choice(n_genes, size, replace=False) for _ in range(_RANDOM_PANELS)]
     controls = {
         "top_ranked": calls(ranking[:size])[None],
@@ -92,3 +91,19 @@ def _other_panels(
         "all_genes": calls(slice(None))[None],
     }
     return controls, {len(genes): calls(genes) for genes in fitted.path}
+
+
+def _explained_shares(X: Floats, y: Ints) -> Floats:
+    """Return the share of each gene's variance that lies between classes, which ranks as F does.
+
+    The f-test prefilter would make a method that needs no compiler load one, for a control.
+    """
+    members = y == np.unique(y)[:, None]
+    weights = members / np.sqrt(members.sum(axis=1, keepdims=True))
+    shares = []
+    for block in np.array_split(X, 1 + X.size // _BLOCK_CELLS, axis=1):
+        centred = block - block[0]  # so that a constant gene is exactly zero
+        centred -= centred.mean(axis=0)
+        total = np.einsum("ij,ij->j", centred, centred)
+        shares.append(np.square(weights @ centred).sum(axis=0) / np.where(total, total, np.inf))
+    return np.concatenate(shares).round(12)  # ties go to the earlier gene, whatever the rounding
