@@ -58,9 +58,9 @@ def compare_readings(folder, seeds):
         show(name, rows)
 
 
-def reproduce(folder, seeds, settings):
+def reproduce(folder, seeds, settings, options):
     for setting in settings:
-        method, rows = genehive.compose(setting), []
+        method, rows = genehive.compose(setting, options=options), []
         for name in GEMS:
             training = load(folder, f"gems_{name}").training()
             rows.append(
@@ -74,8 +74,11 @@ if __name__ == "__main__":
     parser.add_argument("--readings", action="store_true")
     parser.add_argument("--seeds", type=int, default=15)
     parser.add_argument("--settings", nargs="+", default=["mabc", "mabc-2", "mabc-3"])
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     given = parser.parse_args()
     if given.readings:
         compare_readings(given.data, given.seeds)
     else:
-        reproduce(given.data, given.seeds, given.settings)
+        reproduce(
+            given.data, given.seeds, given.settings, dict(pair.split("=") for pair in given.set)
+        )

@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 import random
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import balanced_accuracy_score
+from sklearn.naive_bayes import GaussianNB
 
 import genehive
 
@@ -95,3 +97,90 @@ def test_a_class_of_two_samples_is_enough(planted, options):
 def test_class_weights_go_by_name(planted):
     weights = {"classifier.class_weight": {"c1": 1e-4}}
     assert set(select(planted(), options=weights).predictions["call"]) == {"c0"}
+
+
+def null_counts(seed, depths=1.0, genes=600):
+    rng = np.random.default_rng(seed)
+    means = np.exp(rng.normal(2, 2, genes) + rng.normal(0, 0.2, (60, genes)))
+    return pd.DataFrame(rng.poisson(np.reshape(depths, (-1, 1)) * means) * 1.0).add_prefix("g")
+
+
+ALTERNATING = np.array(["a", "b"] * 30)
+
+
+def test_an_excluded_gene_cannot_act_through_normalisation():
+    counts = null_counts(0)
+    with_marker = counts.assign(HBB=np.where(ALTERNATING == "a", 10.0, 1e5) + np.arange(60))
+    plain, banned = (
+        select(X, "hive", labels=ALTERNATING, max_genes=3, exclude=exclude)
+        for X, exclude in ((counts, None), (with_marker, "HBB"))
+    )
+    assert (banned.held_out, banned.controls) == (plain.held_out, plain.controls)
+    assert "HBB" not in banned.model.required_genes
+    estimator = genehive.PanelClassifier(max_genes=3, exclude="HBB").fit(with_marker, ALTERNATING)
+    assert estimator.genes_ == plain.panel
+
+
+def test_depth_alone_gives_chance_for_estimated_counts_too():
+    scores = []
+    for seed in range(6):
+        counts = null_counts(seed, np.where(ALTERNATING == "a", 1, 3))
+        counts.iloc[:, :360] *= np.random.default_rng(seed).uniform(0.97, 1.03, (60, 360))
+        result = select(counts, "hive", labels=ALTERNATING, max_genes=3, repeats=1)
+        scores.append(result.held_out["balanced_accuracy"])
+    assert np.mean(scores) < 0.65
+
+
+def test_one_stray_cell_does_not_make_logs_into_counts():
+    logs = np.log2(1 + null_counts(0))
+    logs.iloc[0, 0] = 7512.0
+    assert select(logs, labels=ALTERNATING, validate=False).data["scale"] != "counts"
+
+
+def test_a_class_within_one_batch_is_not_vouched_for(planted):
+    data = planted()
+    batches = pd.Series(np.where(data.y == "c1", "B", ["A1"] * 20 + ["A2"] * 20), data.X.index)
+    result = select(replace(data, batches=batches))
+    assert result.batches is None
+    assert "may only measure batch" in result.verdict[0]
+
+
+def test_a_class_of_one_patient_is_refused(planted):
+    data = planted()
+    groups = data.y.where(data.y == "c1", data.X.index.to_series())
+    with pytest.raises(genehive.InputError, match="all of one group"):
+        select(replace(data, groups=groups))
+
+
+def test_a_control_that_an_own_classifier_cannot_fit_is_left_out(planted):
+    path = "sklearn.discriminant_analysis:QuadraticDiscriminantAnalysis"
+    result = select(planted(), classifier=path, max_genes=3)
+    assert set(result.controls) == {"top_ranked", "random_panel"}
+    with pytest.raises(genehive.InputError, match="cannot be fitted"):
+        select(planted(), classifier="sklearn.svm:SVC", options={"classifier.C": -1})
+
+
+def test_a_symbol_stands_for_its_probe(planted):
+    result = select(planted(), annotation={"g7": "ESR1"}, include="ESR1", validate=False)
+    assert result.panel[0] == "g7"
+
+
+def test_the_size_curve_levels_off_at_the_planted_genes(planted):
+    result = select(planted(samples=100, genes=2000, signal=5, shift=1.6), "hive")
+    curve = {point["size"]: point["balanced_accuracy"] for point in result.size_curve}
+    assert curve[1] + 0.08 < curve[5] > max(curve.values()) - 0.04
+
+
+def test_a_search_reports_its_progress(planted, monkeypatch):
+    monkeypatch.setattr("genehive.budget._PROGRESS_SECONDS", 0)
+    lines = []
+    select(planted(), "mabc", max_evaluations=100, validate=False, status=lines.append)
+    assert sum(line.endswith("candidates") for line in lines) > 5
+
+
+def test_fits_run_in_spawned_processes_with_an_own_estimator(planted):
+    data = planted()
+    estimator = genehive.PanelClassifier(classifier=GaussianNB(), max_genes=3)
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        fitted = pool.apply(estimator.fit, (data.X, data.y))
+    assert fitted.genes_ == estimator.fit(data.X, data.y).genes_

@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.dummy import DummyClassifier
 
 from genehive.contracts import Floats, Ints
-from genehive.stage import Stage
+from genehive.errors import InputError
+from genehive.stage import OwnEstimatorSpec, Stage
 
 
 def fit_classifier(stage: Stage, X: Floats, y: Ints, seed: int = 0) -> Any:
@@ -14,12 +15,19 @@ def fit_classifier(stage: Stage, X: Floats, y: Ints, seed: int = 0) -> Any:
     if (y == y[0]).all():
         return DummyClassifier().fit(X, y)
     classifier = stage.build()
-    unseeded = {
-        name: seed
-        for name, value in classifier.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    }
-    return classifier.set_params(**unseeded).fit(X, y)
+    for name, value in classifier.get_params().items():
+        option = name.rpartition("__")[2]
+        if option == "random_state" and value is None:
+            classifier.set_params(**{name: seed})
+        elif option == "decision_function_shape":  # scores must be by class, not by pair
+            classifier.set_params(**{name: "ovr"})
+    try:
+        return classifier.fit(X, y)
+    except ValueError as error:
+        if not isinstance(stage.spec, OwnEstimatorSpec):
+            raise
+        cause = " ".join(str(error).split())
+        raise InputError(f"The classifier {stage.name} cannot be fitted: {cause}") from error
 
 
 def gives_probabilities(classifier: Any) -> bool:

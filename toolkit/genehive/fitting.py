@@ -126,6 +126,16 @@ def check_fit(method: Method, training: Training) -> None:
         raise InputError("Every gene is excluded. Exclude fewer.")
 
 
+def without_excluded(method: Method, training: Training) -> tuple[Method, Training, Ints]:
+    """Drop the excluded genes, so that they cannot act through normalisation either.
+
+    Returns the method and the samples to fit, and the columns that are left.
+    """
+    check_fit(method, training)
+    kept = np.delete(np.arange(training.X.shape[1]), gene_columns(method.exclude, training))
+    return replace(method, exclude=()), training.take_genes(kept), kept
+
+
 def gene_columns(names: Sequence[str], training: Training) -> Ints:
     """Find genes by name."""
     columns = {str(gene): column for column, gene in enumerate(training.genes)} if names else {}

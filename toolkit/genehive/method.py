@@ -107,7 +107,7 @@ def compose(
         ``max_genes``, ``include``, ``exclude``, ``max_evaluations``, ``time_limit`` and
         ``panel_only``. None keeps the method's own.
     """
-    composed = _starting_point(method or DEFAULT_METHOD)
+    composed = _starting_point(DEFAULT_METHOD if method is None else method)
     for kind, names in (("preprocess", preprocess), ("prefilter", prefilter)):
         if names is not None:
             chosen = dict.fromkeys(name for name in split_names(names) if name != "none")
@@ -130,6 +130,10 @@ def _starting_point(method: Any) -> Method:
         return method
     if isinstance(method, Mapping):
         return _from_dict(method)
+    if not isinstance(method, str | os.PathLike):
+        raise InputError(
+            f"A method is a name or a file; got a {type(method).__name__}. Pass classes as labels=."
+        )
     if isinstance(method, os.PathLike) or str(method).endswith((".json", ".toml")):
         return _from_file(Path(method))
     spec: MethodSpec = registry().get("method", str(method))

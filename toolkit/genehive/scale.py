@@ -41,10 +41,11 @@ def describe_scale(X: ArrayLike) -> str:
     if whole and most - least < _MOST_LEVELS:
         return "discrete"
     at_least = np.mean(some == least)
+    large = np.quantile(some, 0.99) > _LARGEST_LOG  # which one stray cell does not make true
     # Whole intensities give themselves away by negative values, or by a pile-up at a floor.
-    if whole and least >= 0 and (least <= 1 or at_least < 0.02):
+    if whole and least >= 0 and (least <= 1 or (at_least < 0.02 and large)):
         return "counts"
-    if least == 0 and at_least >= 0.01 and most > 1000:
+    if least == 0 and at_least >= 0.01 and most > 1000 and large:
         return "counts"
     # Ratios are as small as logarithms, but have a long tail.
     ratios = least > 0 and most > 4 * np.quantile(some, 0.95)

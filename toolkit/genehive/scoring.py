@@ -1,6 +1,7 @@
 """Cross-validates a classifier on gene subsets: compiled where it can be, else by scikit-learn."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from numbers import Real
 from operator import index
 from typing import Any
 
@@ -96,7 +97,12 @@ def subset_scorer(
     >>> score([[0], [0, 1]])
     array([1., 1.])
     """
-    values, labels = np.array(X, np.float64, order="C"), np.asarray(y)
+    try:
+        values, labels = np.array(X, np.float64, order="C"), np.asarray(y)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"X must hold numbers only ({error}).") from error
+    if groups is not None and np.shape(groups) != labels.shape:
+        raise InputError(f"groups must name one for each sample; got shape {np.shape(groups)}.")
     if values.ndim != 2 or labels.shape != values.shape[:1]:
         raise InputError(
             f"X must be samples by genes, with a class in y for each sample; "
@@ -128,6 +134,8 @@ def with_class_codes(classifier: Stage, classes: Iterable[Any]) -> Stage:
     codes = {str(name): code for code, name in enumerate(classes)}
     if unknown := [name for name in weights if str(name) not in codes]:
         raise InputError(f"class_weight names {unknown[0]!r}, but the classes are {list(codes)}.")
+    if not all(isinstance(weight, Real) and weight > 0 for weight in weights.values()):
+        raise InputError(f"Each class_weight must be a number above 0; got {dict(weights)}.")
     by_code = dict.fromkeys(codes.values(), 1.0) | {codes[str(k)]: w for k, w in weights.items()}
     return classifier.with_options({"class_weight": by_code})
 

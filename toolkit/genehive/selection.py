@@ -8,7 +8,7 @@ from typing import Any
 
 from genehive.contracts import Training
 from genehive.dataset import Dataset
-from genehive.errors import InputError
+from genehive.errors import InputError, unknown_name
 from genehive.fitting import Fit, check_fit, child_seed, fit
 from genehive.forecast import Forecast
 from genehive.inspection import prepare, where_labels_are
@@ -120,8 +120,12 @@ def select(
     seed, jobs, permutations = resolve_options(RUN_OPTIONS, given, "select").values()
     workers, show = Workers(jobs, scheduler), status or (lambda _: None)
     show("Reading the data")
-    dataset, inspection = prepare(as_dataset(data, **read_options))
-    coded, training = ready_to_fit(composed, dataset, knowledge)
+    dataset = as_dataset(data, **read_options)
+    composed = _with_gene_names(composed, dataset)
+    if composed.exclude:
+        dataset = replace(dataset, X=dataset.X.drop(columns=list(composed.exclude)))
+    dataset, inspection = prepare(dataset)
+    coded, training = _ready_to_fit(replace(composed, exclude=()), dataset, knowledge)
     outer = outer_folds(coded, training, plan, seed) if validate and dataset.y is not None else []
     if permutations and not outer:
         raise InputError("A permutation test needs labels and validation. Drop --permutations.")
@@ -163,7 +167,27 @@ def select(
         return replace(result, record={**result.record, "mlflow_run_id": run_id}, tracking=where)
 
 
-def ready_to_fit(
+def _with_gene_names(method: Method, dataset: Dataset) -> Method:
+    """Let a symbol stand for its probes among the included and excluded genes."""
+
+    def columns(name: str) -> list[str]:
+        if name in dataset.X.columns:
+            return [name]
+        symbols = dataset.symbols
+        if symbols is None or not (symbols == name).any():
+            raise unknown_name("gene", name, dataset.X.columns)
+        return symbols.index[symbols == name].tolist()
+
+    include, exclude = (
+        [column for name in names for column in columns(name)]
+        for names in (method.include, method.exclude)
+    )
+    if len(set(exclude)) == dataset.X.shape[1]:
+        raise InputError("Every gene is excluded. Exclude fewer.")
+    return compose(method, include=include, exclude=exclude)
+
+
+def _ready_to_fit(
     method: Method, dataset: Dataset, knowledge: PathLike | None = None
 ) -> tuple[Method, Training]:
     """Return the method and the data as ``fit`` takes them, or refuse the pair."""
@@ -194,6 +218,7 @@ def _save(
         panel_table(dataset, fitted.panel, validation.folds),
         predictions_table(dataset, validation.folds),
         destination.path,
+        fitted_model=model,
     )
     with destination.filling() as folder:
         result.write(folder)

@@ -75,7 +75,7 @@ class Stage:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the stage as JSON values."""
-        options = json.loads(json.dumps(dict(self.options), default=repr))
+        options = json.loads(json.dumps(dict(self.options), default=repr), parse_constant=str)
         return {"name": self.name, "options": options}
 
 

@@ -47,7 +47,7 @@ class LogCpm(Transform):
         measured = _named(reference, training) if reference else np.ones(len(means), bool)
         shares, keys = means / (means.sum() or 1.0), np.arange(len(means))
         common_depth = None
-        if thin and training.y is not None and _mostly_whole(X):
+        if thin and training.y is not None and _are_reads(X):
             common_depth = _common_depth(_depths(X, shares, measured), training.y)
         return cls(shares, measured, keys, common_depth)
 
@@ -95,11 +95,13 @@ def _depths(X: Floats, shares: Floats, measured: Bools) -> Floats:
     return np.where(reads, reads, 1.0) / np.where(covered, covered, 1.0)
 
 
-def _mostly_whole(X: Floats) -> bool:
+def _are_reads(X: Floats) -> bool:
     """Whether these are reads, which can be thinned, and not TPM or FPKM."""
     some = X[:: max(1, len(X) // 8)]
     positive = some[some > 0]
-    return bool(2 * np.count_nonzero(positive == np.rint(positive)) > len(positive))
+    whole = np.count_nonzero(positive == np.rint(positive))
+    # Estimated counts are whole only for some genes. TPM sums to a million, and FPKM to about that.
+    return bool(whole > 0.15 * len(positive) or np.median(np.nansum(some, axis=1)) > 3e6)
 
 
 def _common_depth(depths: Floats, y: Ints) -> float | None:

@@ -132,6 +132,15 @@ def _label_findings(dataset: Dataset) -> Iterator[Finding]:
             f"A class of one sample cannot be both learnt and tested: {listing(single)}. {remedy}.",
             tuple(dataset.X.index[dataset.y.isin(single)]),
         )
+    elif dataset.groups is not None:
+        groups = dataset.groups.groupby(dataset.y).nunique()
+        if lone := groups.index[groups == 1].tolist():
+            yield Finding(
+                "class-of-one",
+                f"A class whose samples are all of one group cannot be both learnt and tested: "
+                f"{listing(lone)}. Check --group-column, or keep the others with --classes.",
+                tuple(dataset.X.index[dataset.y.isin(lone)]),
+            )
 
 
 def _merged_groups(dataset: Dataset, duplicates: list[Ints]) -> pd.Series | None:

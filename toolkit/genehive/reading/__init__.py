@@ -134,6 +134,8 @@ def _is_sound(dataset: Dataset) -> bool:
         and all(axis.is_unique and axis.inferred_type == "string" for axis in X.axes)
         and all(each.index.equals(X.index) for each in facts)
         and all(pd.api.types.infer_dtype(each) == "string" for each in facts)
+        and all(each.notna().all() for each in facts if each is not dataset.y)
+        and dataset.positive_class in (None, *dataset.classes)
         and X.size > 0
         and not has_infinity(X.to_numpy())
     )

@@ -115,11 +115,13 @@ def _validation(record: Record, grouped: bool, cite: Callable[[str], str]) -> It
     if record["method"]["tuned_on"] and held_out["samples"] < record["data"]["samples"]:
         yield f"Only the {held_out['samples']} samples that were not used in tuning were tested."
     if controls := record["controls"]:
-        yield (
-            f"On the same folds, the same classifier reached {controls['top_ranked']:.1%} with as "
-            f"many top-ranked genes, {controls['random_panel']:.1%} with as many random genes, and "
-            f"{controls['all_genes']:.1%} with all genes."
-        )
+        genes = {
+            "top_ranked": "as many top-ranked genes",
+            "random_panel": "as many random genes",
+            "all_genes": "all genes",
+        }
+        reached = ", ".join(f"{score:.1%} with {genes[name]}" for name, score in controls.items())
+        yield (f"On the same folds, the same classifier reached {reached}.")
     if record["stability"] is not None:
         yield f"The stability of the selection{cite(_NOGUEIRA)} was {record['stability']:.2f}."
     if batches := record["batches"]:

@@ -32,6 +32,8 @@ class Result:
         ``predictions.csv``: every held-out call.
     tracking
         Where the MLflow run is, or why there is none.
+    fitted_model
+        The model of a selection made in this process, which needs no loading, and so no trust.
     """
 
     record: Mapping[str, Any]
@@ -39,6 +41,7 @@ class Result:
     predictions: pd.DataFrame
     folder: Path
     tracking: str | None = None
+    fitted_model: Any = None
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str]) -> Result:
@@ -61,7 +64,7 @@ class Result:
         """The saved model, which calls new samples."""
         from genehive.models import load
 
-        return load(self.folder)
+        return self.fitted_model or load(self.folder)
 
     @property
     def verdict(self) -> list[str]:

@@ -21,11 +21,18 @@ def verdict(record: Mapping[str, Any]) -> list[str]:
     if held_out is None:
         return ["This panel was not validated, so how it will do on new samples is unknown."]
     estimate, (low, high) = held_out["balanced_accuracy"], held_out["interval"]
-    chance, permutation = held_out["chance"], record["permutation"]
-    if low <= chance or (permutation and _fails(permutation)):
+    chance = held_out["chance"]
+    if not _shows_signal(held_out, record["permutation"]):
         return [
             f"No signal was shown: the held-out balanced accuracy, {estimate:.1%}, is no better "
-            f"than chance ({chance:.1%}) within its uncertainty. Do not rely on this panel."
+            f"than chance ({chance:.1%}) within its uncertainty, from {held_out['samples']} "
+            "samples. Do not rely on this panel."
+        ]
+    findings = {finding["kind"] for finding in record["data"]["findings"]}
+    if "batch-confounded" in findings and not record["batches"]:
+        return [
+            f"No signal was shown beyond the batches: a class lies within one batch, so the "
+            f"held-out {estimate:.0%} may only measure batch. Do not rely on this panel."
         ]
     sentences = [
         f"On new samples like these, expect a balanced accuracy of about {estimate:.0%} "
@@ -35,10 +42,10 @@ def verdict(record: Mapping[str, Any]) -> list[str]:
         sentences.append(f"Only the {held_out['samples']} samples that no tuning saw were tested.")
     if record["method"]["include"]:
         sentences.append("That holds only if the included genes were chosen without these samples.")
-    gains = record["gain_over_controls"]
-    if beaten := [text for name, text in CONTROLS.items() if gains[name][0] > 0]:
+    gains = record["gain_over_controls"] or {}
+    if beaten := [CONTROLS[name] for name, (least, _) in gains.items() if least > 0]:
         sentences.append(f"The selection does better than {' and '.join(beaten)}.")
-    unbeaten = [name for name in CONTROLS if gains[name][0] <= 0]
+    unbeaten = [name for name, (least, _) in gains.items() if least <= 0]
     if level := [CONTROLS[name] for name in unbeaten if estimate <= record["controls"][name]]:
         sentences.append(f"The selection does no better than {' or '.join(level)}.")
     if ahead := [CONTROLS[name] for name in unbeaten if estimate > record["controls"][name]]:
@@ -51,9 +58,12 @@ def verdict(record: Mapping[str, Any]) -> list[str]:
     return sentences
 
 
-def _fails(permutation: Mapping[str, Any]) -> bool:
-    """Whether shuffles did as well. Fewer than 19 of them cannot give a p-value of 0.05."""
-    return bool(permutation["p_value"] > max(0.05, 1 / (len(permutation["scores"]) + 1)))
+def _shows_signal(held_out: Mapping[str, Any], permutation: Mapping[str, Any] | None) -> bool:
+    """A permutation test decides, if it has the 19 shuffles that a p-value of 0.05 takes."""
+    if permutation and len(permutation["scores"]) >= 19:
+        return bool(permutation["p_value"] <= 0.05)
+    matched = permutation and permutation["p_value"] > 1 / (len(permutation["scores"]) + 1)
+    return held_out["interval"][0] > held_out["chance"] and not matched
 
 
 def summary_lines(result: Result) -> list[str]:

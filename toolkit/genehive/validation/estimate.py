@@ -9,7 +9,7 @@ import numpy as np
 from genehive.contracts import Floats, Ints, Training
 from genehive.validation import metrics
 from genehive.validation.interval import accuracy_interval, difference_interval
-from genehive.validation.outer import FoldResult
+from genehive.validation.outer import CONTROLS, FoldResult
 
 Calls = Callable[[FoldResult], Ints]
 
@@ -36,7 +36,9 @@ def summarise(
     estimate = held_out_accuracy(results, y)
     own = _mean_right(results, y, lambda result: result.calls)
     controls, gains = {}, {}
-    for name in results[0].controls:
+    for name in CONTROLS:
+        if not all(name in result.controls for result in results):
+            continue
 
         def calls(result: FoldResult, name: str = name) -> Ints:
             return result.controls[name]

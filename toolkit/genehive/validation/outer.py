@@ -1,13 +1,16 @@
 """One outer fold: fit on its training samples, then call its held-out ones."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from genehive.classifying import class_scores, fit_classifier, gives_probabilities
 from genehive.contracts import Floats, Ints, Training
-from genehive.fitting import Fit, child_seed, fit, one_thread
+from genehive.errors import InputError
+from genehive.fitting import Fit, child_seed, fit, one_thread, without_excluded
 from genehive.method import Method
 from genehive.prefiltering import top_genes
 from genehive.validation.plan import OuterFold
@@ -48,6 +51,7 @@ def run_fold(
     method: Method, training: Training, fold: OuterFold, *, controls: bool = True
 ) -> FoldResult:
     """Fit and test one fold. Without ``controls``, the size curve is left out too."""
+    method, training, columns = without_excluded(method, training)
     inside = training.take_samples(fold.train)
     started = time.perf_counter()
     fitted = fit(method, inside, fold.seed)
@@ -57,7 +61,7 @@ def run_fold(
         on_panel = held_out[:, fitted.panel]
         return FoldResult(
             fold,
-            fitted.panel,
+            columns[fitted.panel],
             fitted.classifier.predict(on_panel),
             class_scores(fitted.classifier, on_panel, training.n_classes),
             gives_probabilities(fitted.classifier),
@@ -85,12 +89,18 @@ def _other_panels(
     if not (method.prefilter and method.prefilter[-1].spec.ranks and len(ranking) >= size):
         ranking = top_genes(_explained_shares(X, y), size)
     drawn = [rng.choice(n_genes, size, replace=False) for _ in range(_RANDOM_PANELS)]
-    controls = {
-        "top_ranked": calls(ranking[:size])[None],
-        "random_panel": np.array([calls(genes) for genes in drawn]),
-        "all_genes": calls(slice(None))[None],
-    }
-    return controls, {len(genes): calls(genes) for genes in fitted.path}
+    draws: dict[str, Any] = dict(
+        zip(CONTROLS, ([ranking[:size]], drawn, [slice(None)]), strict=True)
+    )
+    controls, by_size = {}, {}
+    # A user's classifier may fit the panel but not, say, all the genes. The run goes on without.
+    for name, panels in draws.items():
+        with suppress(InputError):
+            controls[name] = np.array([calls(genes) for genes in panels])
+    for genes in fitted.path:
+        with suppress(InputError):
+            by_size[len(genes)] = calls(genes)
+    return controls, by_size
 
 
 def _explained_shares(X: Floats, y: Ints) -> Floats:

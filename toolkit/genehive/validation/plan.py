@@ -1,6 +1,7 @@
 """How the samples are split for validation."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -45,8 +46,11 @@ class Plan:
             return f"{self.repeats} splits with {self.test_size:.0%} held out"
         return "leave-one-out" if self.folds == "loo" else f"{self.repeats} x {self.folds} folds"
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"description": self.describe()}
+    def to_dict(self, made: Sequence[OuterFold] = ()) -> dict[str, Any]:
+        """The plan, described by the folds that were ``made``: small cohorts get fewer."""
+        fewer = made and isinstance(self.folds, int) and self.test_size is None
+        actual = replace(self, folds=max(2, 1 + max(f.index for f in made))) if fewer else self
+        return asdict(self) | {"description": actual.describe()}
 
     def split(self, training: Training, seed: Seed) -> list[OuterFold]:
         """Return the folds. They depend on labels, groups and seed alone, so methods share them."""

@@ -46,7 +46,9 @@ def run_validation(
     """Estimate how the method's panel will do on new samples."""
     results = run("Validating", [partial(run_fold, method, training, fold) for fold in folds])
     figures = summarise(results, training, dataset.classes)
-    figures["validation"] = plan.to_dict() | {"fits": [_describe(r, training) for r in results]}
+    figures["validation"] = plan.to_dict(folds) | {
+        "fits": [_describe(r, training) for r in results]
+    }
     figures["batches"] = _by_batch(method, dataset, training, seed, run)
     if permutations:
         shuffles = [
@@ -75,7 +77,9 @@ def _by_batch(
     if dataset.batches is None or batches is None:
         return None
     folds = batch_folds(training, batches, seed)
-    if not folds:
+    # A class that one batch has to itself can be neither learnt nor tested across batches.
+    spread = dataset.batches.groupby(dataset.y).nunique()
+    if not folds or spread.min() < 2:
         return None
     folds = on_unseen_samples(folds, training, method.tuned_on)
     units = [partial(run_fold, method, training, fold, controls=False) for fold in folds]
