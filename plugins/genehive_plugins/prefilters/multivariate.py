@@ -85,7 +85,9 @@ def cfs(training: Training, *, patience: int) -> Ints:
     # Each entry is a merit, the genes, the sum of the uncertainties between them, and the sum of
     # every gene's with all of them but the last.
     waiting: list[tuple[float, list[int], float, Floats]] = [(0.0, [], 0.0, np.zeros(len(every)))]
-    seen: set[frozenset[int]] = set()
+    # A subset is known by the sum of its genes' tags; sets would take the cube of its size in all.
+    tags = np.random.default_rng(0).integers(2**63, size=len(every)).tolist()
+    seen: set[int] = set()
     best_merit, best, stale = -np.inf, [0], 0
     while waiting and stale < patience:
         _, genes, between, with_genes = waiting.pop(0)
@@ -94,11 +96,13 @@ def cfs(training: Training, *, patience: int) -> Ints:
         grown = between + with_genes
         merits = settled((relevance[genes].sum() + relevance) / np.sqrt(len(genes) + 1 + 2 * grown))
         stale += 1
-        for gene in top_genes(merits, len(genes) + patience).tolist():
-            if gene not in genes and (subset := frozenset([*genes, gene])) not in seen:
-                seen.add(subset)
-                waiting.append((merits[gene], [*genes, gene], grown[gene], with_genes))
-                if merits[gene] > best_merit + ROUNDING:
-                    best_merit, best, stale = merits[gene], [*genes, gene], 0
+        held, tag = set(genes), sum(tags[gene] for gene in genes)
+        leaders = top_genes(merits, len(genes) + patience).tolist()
+        new = [gene for gene in leaders if gene not in held and tag + tags[gene] not in seen]
+        seen.update(tag + tags[gene] for gene in new)
+        for gene in new[:patience]:
+            waiting.append((merits[gene], [*genes, gene], grown[gene], with_genes))
+            if merits[gene] > best_merit + ROUNDING:
+                best_merit, best, stale = merits[gene], [*genes, gene], 0
         waiting = sorted(waiting, key=lambda entry: -entry[0])[:patience]
     return np.array(best)
