@@ -226,9 +226,12 @@ def main():
     parser = arguments(__doc__)
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--cache", help="folder for finished runs; empty it if a method changes")
+    parser.add_argument("--without", help="a data set to leave out")
     given = parser.parse_args()
     groups = {
-        group: {name: load(given.data, name).training() for name in SETS[group]}
+        group: {
+            name: load(given.data, name).training() for name in SETS[group] if name != given.without
+        }
         for group in given.sets
     }
     if len(groups) > 1:

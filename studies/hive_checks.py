@@ -1,4 +1,4 @@
-"""Tries hive on the original test sets, times it against mrmr_selection, and on a large matrix.
+"""Tries hive on the original test sets and on a confounded cohort, and times it.
 
 The data folder also holds NAME.split.csv (sample, split). Needs abess and mrmr_selection.
 """
@@ -7,12 +7,14 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from common import arguments, cpu_seconds, load, show
+from hive import METHODS, REPEATS, Run, run_method
 from hive_peers import mrmr
 from mrmr import mrmr_classif
 from new_cohorts import STUDIES, original_split
@@ -73,6 +75,23 @@ def speed(folder, name):
     }
 
 
+def brightness(folder):
+    """Show how much of gems_brain_tumor2 can be called from the arrays' mean intensity."""
+    given = load(folder, "gems_brain_tumor2").training()
+    means = given.X.mean(axis=1, keepdims=True)
+    levelled = replace(given, X=given.X / means * means.mean())
+
+    def error(training, settings):
+        record = run_method(training, settings, REPEATS)
+        return f"{Run(record['truth'], record['calls'], [], 0).error():.1f}"
+
+    for name in ("hive, 10 genes", "hive, 10 genes, panel only", "f-test", "mrmr"):
+        errors = (error(training, METHODS[name][0]) for training in (given, levelled))
+        yield dict(zip(("method", "as given", "equal means"), (name, *errors), strict=True))
+    alone = error(Training(means, given.y), {"method": "hive"})
+    yield {"method": "the mean intensity alone", "as given": alone, "equal means": ""}
+
+
 def large(classes):
     y = np.arange(1000) % classes
     X = np.random.default_rng(0).normal(size=(1000, 60_000))
@@ -93,5 +112,6 @@ def large(classes):
 if __name__ == "__main__":
     folder = arguments(__doc__).parse_args().data
     show("Original splits", original_splits(folder))
+    show("Balanced error on gems_brain_tumor2, in %", brightness(folder))
     show("One fit at 10 genes", [speed(folder, name) for name in TIMED])
     show("One fit on 1,000 x 60,000", [large(classes) for classes in (2, 30)])

@@ -24,9 +24,7 @@ class ShrunkenScorer(CheckedScorer):
         members = y[:, None] == np.arange(self.n_classes)
         centres = values @ members / np.maximum(members.sum(axis=0), 1)
         left_out = np.nonzero(~folds.trains)
-        self._settings = tuple(
-            float(options[name]) for name in ("variance_prior", "correlation_prior", "temperature")
-        )
+        self._temperature = options["temperature"]
         self._state = (
             np.ascontiguousarray(values - centres[:, y]),
             centres,
@@ -37,7 +35,8 @@ class ShrunkenScorer(CheckedScorer):
             np.ascontiguousarray(left_out[1]),
             np.searchsorted(left_out[0], np.arange(len(folds.splits) + 1)),
             np.ascontiguousarray(class_counts(y, folds).T),
-            *self._settings[:2],
+            float(options["variance_prior"]),
+            float(options["correlation_prior"]),
         )
 
     def answer(self, genes: Ints, starts: Ints, calls: Ints, probabilities: Floats) -> None:
@@ -46,7 +45,7 @@ class ShrunkenScorer(CheckedScorer):
             if len(subset) > _MOST_GENES:
                 row[:] = UNSURE
                 continue
-            scores = _likelihoods(subset, *self._state) / self._settings[2]
+            scores = _likelihoods(subset, *self._state) / self._temperature
             call_best(scores, _TOLERANCE, row, margins, probabilities)
 
 
