@@ -8,10 +8,13 @@ import uuid
 from contextlib import ExitStack
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import genehive
+from genehive import parallel
+from genehive.contracts import Training
 from genehive.errors import InputError
 from genehive.parallel import Crash, Workers
 
@@ -49,6 +52,15 @@ def test_a_unit_that_kills_its_worker_spares_the_others():
     with Workers(2) as workers:
         outcomes = dict(workers.as_completed(units))
     assert outcomes == {0: 1, 1: 2, 2: Crash(), 3: 8, 4: 16, 5: 32}
+
+
+@pytest.mark.parametrize(("shape", "width"), [((100, 6000), 64), ((1000, 60_000), 1)])
+def test_workers_that_nobody_asked_for_stay_within_memory(monkeypatch, shape, width):
+    monkeypatch.setattr(parallel, "_WORTH_WORKERS_SECONDS", -1)
+    monkeypatch.setattr(parallel, "cpu_count", lambda: 64)
+    with Workers() as workers:
+        list(workers.run([partial(id, Training(np.broadcast_to(0.0, shape)))]))
+    assert workers.width == width
 
 
 def test_outcomes_come_in_order_and_errors_are_raised():

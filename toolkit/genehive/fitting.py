@@ -83,6 +83,13 @@ def fit(
     method: Method, training: Training, seed: Seed = 0, progress: Progress | None = None
 ) -> Fit:
     """Preprocess, prefilter, search, and fit the classifier on the panel."""
+    return fit_transform(method, training, seed, progress)[0]
+
+
+def fit_transform(
+    method: Method, training: Training, seed: Seed = 0, progress: Progress | None = None
+) -> tuple[Fit, Floats]:
+    """Return the fit with the preprocessed samples, which are costly to make again."""
     check_fit(method, training)
     labels = training.y
     training = replace(
@@ -103,7 +110,7 @@ def fit(
             panel, classifier = _classify(
                 stage, replace(training, y=labels, rng=streams[4]), outcome.panel, len(forced)
             )
-    return Fit(
+    fitted = Fit(
         steps,
         candidates,
         panel,
@@ -113,6 +120,7 @@ def fit(
         outcome.path,
         outcome.details,
     )
+    return fitted, training.X
 
 
 def check_fit(method: Method, training: Training) -> None:

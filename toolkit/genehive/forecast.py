@@ -3,54 +3,89 @@
 import logging
 import math
 import time
+from contextvars import ContextVar
+from typing import Self
 
+from genehive.budget import Progress
 from genehive.method import Method
 
 _WORTH_SAYING_SECONDS = 15 * 60
 _MEASURING_SECONDS = 3.0
+# A first fit that is shorter than this may have spent its time compiling.
+_COMPILING_SECONDS = 60.0
 # What the population searches score in one fit, at their defaults.
 _TYPICAL_CANDIDATES = 40_000
 
 _log = logging.getLogger("genehive")
+_current: ContextVar["Forecast | None"] = ContextVar("forecast", default=None)
 
 
 class Forecast:
-    """Watches the first of ``fits`` fits, and speaks at most once."""
+    """Watches a run of ``fits`` fits, and speaks at most once.
 
-    def __init__(self, method: Method, fits: int) -> None:
-        self._method, self._fits = method, fits
-        self._started = time.perf_counter()
-        self._first: tuple[float, int] | None = None
+    Inside its ``with`` block, it also hears of every search in this process.
+    """
+
+    def __init__(self, fits: int = 0, fewer: str = "--folds or --repeats") -> None:
+        self.fits, self._fewer = fits, fewer
+        self._seconds: list[float] = []
         self._spoken = False
 
-    def searching(self, candidates: int) -> None:
-        """Judge by the pace of the search, leaving out its start, which may have compiled."""
-        now = time.perf_counter()
-        if self._first is None and candidates:
-            self._first = now, candidates
-        if self._first is None or now - self._first[0] < _MEASURING_SECONDS:
+    def __enter__(self) -> Self:
+        self._token = _current.set(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _current.reset(self._token)
+
+    def fitted(self, seconds: float) -> None:
+        """Judge by the fits so far, leaving out a first one that may have compiled."""
+        self._seconds.append(seconds)
+        sound = self._seconds[self._seconds[0] < _COMPILING_SECONDS :]
+        if not self._spoken and sum(sound) >= _MEASURING_SECONDS:
+            each = sum(sound) / len(sound)
+            remedy = f"fewer {self._fewer}, or more --jobs"
+            self._speak(each, f"A fit takes {each:,.3g} s, so ", remedy)
+
+    def searching(self, method: Method, each: float, candidates: int) -> None:
+        """Judge by a search that has taken ``each`` seconds a candidate so far."""
+        # A fitness that cross-validates nothing is quick, and leaves the verdict to whole fits.
+        if not (method.fitness and "cv" in method.fitness.options):
             return
-        each = (now - self._first[0]) / max(candidates - self._first[1], 1)
-        count = self._method.max_evaluations or _TYPICAL_CANDIDATES
+        count = method.max_evaluations or max(candidates, _TYPICAL_CANDIDATES)
+        inner = "--set fitness.cv=5, " if method.fitness.options["cv"] == "loo" else ""
         self._speak(
-            min(each * count, self._method.time_limit or math.inf),
+            min(each * count, method.time_limit or math.inf),
             f"A candidate takes {each * 1000:,.3g} ms, so at {count:,} candidates a fit, ",
-            "--set fitness.cv=5 in place of leave-one-out, a smaller --max-evaluations or "
-            "--time-limit, or --method hive",
+            f"{inner}--time-limit, a smaller --max-evaluations, fewer {self._fewer}, "
+            "or the method hive",
         )
 
-    def fitted(self) -> None:
-        """Judge by the whole of the first fit."""
-        seconds = time.perf_counter() - self._started
-        remedy = "fewer --folds, --repeats or --permutations, or more --jobs"
-        self._speak(seconds, f"One fit took {seconds:,.0f} s, so ", remedy)
-
     def _speak(self, per_fit: float, evidence: str, remedy: str) -> None:
-        total = per_fit * self._fits
+        total = per_fit * self.fits
         if total > _WORTH_SAYING_SECONDS and not self._spoken:
             self._spoken = True
             span = f"{total / 3600:,.1f} hours" if total > 3600 else f"{total / 60:.0f} minutes"
+            fits = "the fit" if self.fits == 1 else f"{self.fits:,} fits"
             _log.warning(
-                f"{evidence}{self._fits:,} fits will take about {span} on one core. "
-                f"To be quicker, use {remedy}."
+                f"{evidence}{fits} will take about {span} on one core. To be quicker, use {remedy}."
             )
+
+
+def watched(method: Method, progress: Progress | None) -> Progress | None:
+    """Have one search's progress reach the current forecast too, if there is one."""
+    if (forecast := _current.get()) is None:
+        return progress
+    first: tuple[float, int] | None = None
+
+    def report(candidates: int) -> None:
+        nonlocal first
+        now = time.perf_counter()
+        # The search's start is left out, since it may have compiled.
+        first = first or ((now, candidates) if candidates else None)
+        if first and now - first[0] >= _MEASURING_SECONDS:
+            forecast.searching(method, (now - first[0]) / max(candidates - first[1], 1), candidates)
+        if progress:
+            progress(candidates)
+
+    return report

@@ -9,10 +9,12 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 
+from genehive.contracts import Training
 from genehive.errors import InputError
 
 Unit = Callable[[], Any]
@@ -20,6 +22,8 @@ Unit = Callable[[], Any]
 
 # About what starting workers costs, several times over.
 _WORTH_WORKERS_SECONDS = 6.0
+# A fit holds about three copies of its samples. Workers that nobody asked for share this much.
+_COPIES_IN_A_FIT, _BYTES_FOR_WORKERS = 3, 2.5e9
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,8 @@ class Workers:
     ----------
     jobs
         Local processes, or -1 for one on each core. With None, units run in this process until
-        they prove slow enough to pay for starting a worker on every core.
+        they prove slow enough to pay for starting a worker on every core, or on as many as
+        a few gigabytes allow.
     scheduler
         The address of a Dask scheduler to use instead.
     """
@@ -87,14 +92,15 @@ class Workers:
         waiting = dict(enumerate(units))
         while waiting and self._jobs in (None, 1):
             index = next(iter(waiting))
-            started = time.perf_counter()
-            outcome = waiting.pop(index)()
-            seconds = time.perf_counter() - started
+            # CPU time: on a busy machine units only seem slow, and workers would not help.
+            unit, started = waiting.pop(index), time.process_time()
+            outcome = unit()
+            seconds = time.process_time() - started
             self._seconds_here += seconds
             yield index, outcome
             ahead = seconds * len(waiting)
             if self._jobs is None and max(ahead, self._seconds_here) > _WORTH_WORKERS_SECONDS:
-                self._jobs = cpu_count()
+                self._jobs = min(cpu_count(), _affordable_workers(unit))
         while waiting:
             try:
                 yield from self._in_processes(waiting)
@@ -127,6 +133,12 @@ class Workers:
         finally:
             with warnings.catch_warnings(action="ignore"):  # that unfinished units are dropped
                 outcomes.close()
+
+
+def _affordable_workers(unit: Unit) -> int:
+    arguments = unit.args if isinstance(unit, partial) else ()
+    samples = sum(each.X.nbytes for each in arguments if isinstance(each, Training))
+    return max(1, int(_BYTES_FOR_WORKERS / (_COPIES_IN_A_FIT * samples or 1)))
 
 
 def _numbered(index: int, unit: Unit) -> tuple[int, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from genehive.budget import Budget, BudgetSpent, Progress
 from genehive.contracts import Ints, Selection, Task, Training
+from genehive.forecast import watched
 from genehive.method import Method
 from genehive.objective import Objective
 
@@ -59,7 +60,7 @@ def run_search(
     def whole(genes: Sequence[int]) -> Ints:
         return np.concatenate([forced, candidates[list(genes)]])
 
-    budget = Budget(method.max_evaluations, method.time_limit, progress)
+    budget = Budget(method.max_evaluations, method.time_limit, watched(method, progress))
     objective = selection = record = None
     if method.fitness:
         scored = training.take_genes(np.concatenate([candidates, forced]))

@@ -1,6 +1,7 @@
 """``select``: choose a panel, validate the choosing, and save and track it all."""
 
 import os
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -26,6 +27,7 @@ from genehive.results.tables import panel_table, predictions_table
 from genehive.scale import preprocessing_plan
 from genehive.scoring import with_class_codes
 from genehive.tracking import Tracker
+from genehive.validation.outer import FoldResult
 from genehive.validation.plan import Plan
 from genehive.validation.procedure import Validation, outer_folds, run_validation
 
@@ -125,7 +127,7 @@ def select(
     if composed.exclude:
         dataset = replace(dataset, X=dataset.X.drop(columns=list(composed.exclude)))
     dataset, inspection = prepare(dataset)
-    coded, training = _ready_to_fit(replace(composed, exclude=()), dataset, knowledge)
+    coded, training = ready_to_fit(replace(composed, exclude=()), dataset, knowledge)
     outer = outer_folds(coded, training, plan, seed) if validate and dataset.y is not None else []
     if permutations and not outer:
         raise InputError("A permutation test needs labels and validation. Drop --permutations.")
@@ -136,21 +138,24 @@ def select(
         show(f"{doing}: 0 of {len(units)}")
         for outcome in workers.run(units):
             outcomes.append(outcome)
+            if isinstance(outcome, FoldResult):
+                forecast.fitted(outcome.seconds)
             show(f"{doing}: {len(outcomes)} of {len(units)}")
         return outcomes
 
-    forecast = Forecast(coded, fits=1 + len(outer) * (1 + permutations))
+    fewer = "--permutations or --folds" if permutations else "--folds or --repeats"
+    forecast = Forecast(1 + len(outer) * (1 + permutations), fewer)
 
     def searching(candidates: int) -> None:
-        forecast.searching(candidates)
         show(f"Selecting genes: {candidates:,} candidates")
 
-    with workers, Tracker(tracking_uri) if track else nullcontext() as tracker:
+    with workers, forecast, Tracker(tracking_uri) if track else nullcontext() as tracker:
         show("Selecting genes")
+        started = time.perf_counter()
         fitted = fit(coded, training, child_seed(seed, 0), searching)
         validation = Validation([], {})
         if outer:
-            forecast.fitted()
+            forecast.fitted(time.perf_counter() - started)
             validation = run_validation(
                 coded, dataset, training, plan, outer, permutations, seed, run
             )
@@ -187,7 +192,7 @@ def _with_gene_names(method: Method, dataset: Dataset) -> Method:
     return compose(method, include=include, exclude=exclude)
 
 
-def _ready_to_fit(
+def ready_to_fit(
     method: Method, dataset: Dataset, knowledge: PathLike | None = None
 ) -> tuple[Method, Training]:
     """Return the method and the data as ``fit`` takes them, or refuse the pair."""

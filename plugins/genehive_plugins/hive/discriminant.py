@@ -61,7 +61,7 @@ def discriminant(
         solved = np.linalg.solve(trust * residuals.T @ residuals + np.diag(diagonal), centres.T).T
     else:
         # Woodbury's identity, so that no genes-by-genes matrix is formed.
-        gram = trust * residuals @ residuals.T + (1 - trust) * np.eye(len(X))
+        gram = trust * (residuals @ residuals.T) + (1 - trust) * np.eye(len(X))
         explained = trust * np.linalg.solve(gram, residuals @ centres.T).T @ residuals
         solved = (centres - explained) / diagonal
     weights = solved / moments.scales

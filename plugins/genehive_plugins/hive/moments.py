@@ -77,7 +77,11 @@ class Moments:
 
     def residuals(self, X: Floats) -> Floats:
         """Return columns whose products with each other are within-class correlations."""
-        return (X - self.means[self.y]) * np.sqrt(self.weights)[:, None] / self.spreads
+        residuals = self.means[self.y]
+        np.subtract(X, residuals, out=residuals)
+        residuals *= np.sqrt(self.weights)[:, None]
+        residuals /= self.spreads
+        return residuals
 
     def trust(self, prior: float) -> float:
         """Return the share of an observed correlation to believe."""

@@ -19,12 +19,13 @@ class SampleZScore(Transform):
         return cls()
 
     def transform(self, X: Floats) -> Floats:
-        counts = np.count_nonzero(~np.isnan(X), axis=1, keepdims=True).clip(1)
+        counts = np.count_nonzero(~np.isnan(X), axis=1).clip(1)
         # Shifted first, so that a constant sample becomes exactly 0.
         centred = X - np.fmin.reduce(X, axis=1, keepdims=True)
-        centred -= np.nansum(centred, axis=1, keepdims=True) / counts
-        spreads = np.sqrt(np.nansum(centred**2, axis=1, keepdims=True) / counts)
-        return centred / np.where(spreads, spreads, np.inf)
+        for sample, count in zip(centred, counts, strict=True):
+            sample -= np.nansum(sample) / count
+            sample /= np.sqrt(np.nansum(sample**2) / count) or np.inf
+        return centred
 
     def describe(self) -> str:
         return "Each sample was given mean 0 and variance 1 over its genes."

@@ -1,5 +1,7 @@
 """The ``genehive`` command. Subcommands keep their heavy imports inside their functions."""
 
+import atexit
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -46,6 +48,10 @@ def app() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. Exit status: 0, 2 for the user's input, 1 otherwise."""
+    if arguments is None:
+        # The libraries' objects live to the end, so the collector need not keep visiting them.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     # A scheduler's SIGTERM gets the same clean-up as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -7,6 +7,7 @@ from genehive.comparison.entrants import entrants
 from genehive.comparison.findings import Cell, findings
 from genehive.comparison.result import Comparison
 from genehive.errors import InputError, listing
+from genehive.forecast import Forecast
 from genehive.options import Option, resolve_options
 from genehive.study.arguments import SEED, read_cohort, sort_arguments
 from genehive.study.session import Session, Setting
@@ -68,7 +69,8 @@ class Design:
         methods = list(dict.fromkeys(cell.method.name for cell in self.cells))
         key = digest([cell.key for cell in self.cells])
         work = [(cell, at) for cell in self.cells for at in range(len(cell.units))]
-        with Session("compare", listing(methods, most=4), key, setting) as session:
+        forecast = Forecast(len(work), "--methods, --seeds or --folds")
+        with Session("compare", listing(methods, most=4), key, setting, forecast) as session:
             session.show(f"Comparing: 0 of {len(work):,} fits")
             finished = session.as_completed([cell.units[at] for cell, at in work])
             for done, (index, outcome) in enumerate(finished, 1):

@@ -75,8 +75,8 @@ class Comparison(StudyResult):
         return ", ".join([*parts, plan["description"] if plan else "not validated"])
 
     def readable(self) -> pd.DataFrame:
-        """The main table, as text."""
-        return pd.DataFrame(
+        """The main table as text, without the columns that no method has a figure for."""
+        table = pd.DataFrame(
             {
                 "data": row["data"],
                 "method": row["method"],
@@ -89,6 +89,7 @@ class Comparison(StudyResult):
             }
             for row in self.record["results"]
         )
+        return table.loc[:, (table != "-").any()]
 
     @property
     def verdict(self) -> list[str]:

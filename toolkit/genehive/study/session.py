@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self, TypeVar
 
+from genehive.forecast import Forecast
 from genehive.options import Option
 from genehive.parallel import Crash, Workers
 from genehive.results.folder import FORMAT
@@ -40,7 +41,10 @@ class Session:
     ``key`` tells this study from others: with the same one, it resumes in the same default folder.
     """
 
-    def __init__(self, kind: str, name: str, key: str, setting: Setting) -> None:
+    def __init__(
+        self, kind: str, name: str, key: str, setting: Setting, forecast: Forecast
+    ) -> None:
+        self._forecast = forecast
         self.workers = Workers(_JOBS.check(setting.jobs), setting.scheduler)
         self.workspace = Workspace(setting.out, f"{kind}-{name}-{key[:8]}")
         self.show = setting.status or (lambda _: None)
@@ -52,7 +56,7 @@ class Session:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            for part in filter(None, (self.workers, self.workspace, self._tracker)):
+            for part in filter(None, (self.workers, self.workspace, self._tracker, self._forecast)):
                 stack.enter_context(part)  # type: ignore[arg-type]
             self._parent = Run(
                 digest(self.workspace.identity, self._kind),
@@ -76,6 +80,7 @@ class Session:
                 missing[unit.key].append(index)
             else:
                 self._stored.add(unit.key)
+                self._forecast.fits -= 1
                 yield index, unit.outcome(record)
         keys = list(missing)
         work = [units[missing[key][0]].work for key in keys]
@@ -84,6 +89,8 @@ class Session:
                 record = {"error": result.message} if isinstance(result, Crash) else result
                 self.workspace.save(keys[position], record)
                 self._fresh.add(keys[position])
+                if "error" not in record:
+                    self._forecast.fitted(record["seconds"])
                 for index in missing[keys[position]]:
                     yield index, units[index].outcome(record)
 

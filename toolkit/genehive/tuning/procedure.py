@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from genehive.errors import InputError
+from genehive.forecast import Forecast
 from genehive.method import Method
 from genehive.study.figures import (
     figures_of,
@@ -66,7 +67,8 @@ class Design:
 
     def run(self, setting: Setting) -> Tuning:
         name = f"{self.space.base.name} on {self.cohort.dataset.name}"
-        session = Session("tune", name, self.key, setting)
+        forecast = Forecast(self.trials * len(self.inner), "--trials or --folds")
+        session = Session("tune", name, self.key, setting, forecast)
         trials = Trials(self.storage, f"genehive-{self.key[:16]}", self.objectives, self.seed)
         with session, lost_storage_explained():
             worker = session.workspace.identity

@@ -10,7 +10,7 @@ import numpy as np
 from genehive.classifying import class_scores, fit_classifier, gives_probabilities
 from genehive.contracts import Floats, Ints, Training
 from genehive.errors import InputError
-from genehive.fitting import Fit, child_seed, fit, one_thread, without_excluded
+from genehive.fitting import Fit, child_seed, fit_transform, one_thread, without_excluded
 from genehive.method import Method
 from genehive.prefiltering import top_genes
 from genehive.validation.plan import OuterFold
@@ -52,13 +52,12 @@ def run_fold(
 ) -> FoldResult:
     """Fit and test one fold. Without ``controls``, the size curve is left out too."""
     method, training, columns = without_excluded(method, training)
-    inside = training.take_samples(fold.train)
     started = time.perf_counter()
-    fitted = fit(method, inside, fold.seed)
+    fitted, X = fit_transform(method, training.take_samples(fold.train), fold.seed)
     seconds = time.perf_counter() - started
     with one_thread():
         held_out = fitted.preprocess(training.X[fold.test])
-        on_panel = held_out[:, fitted.panel]
+        on_panel, y = held_out[:, fitted.panel], training.labels[fold.train]
         return FoldResult(
             fold,
             columns[fitted.panel],
@@ -69,16 +68,15 @@ def run_fold(
             fitted.search.accuracy if fitted.search else None,
             fitted.cut_short,
             seconds,
-            *(_other_panels(method, fitted, inside, held_out, fold) if controls else ({}, {})),
+            *(_other_panels(method, fitted, X, y, held_out, fold) if controls else ({}, {})),
             candidates=fitted.search.candidates if fitted.search else None,
             trace=fitted.search.trace if fitted.search else [],
         )
 
 
 def _other_panels(
-    method: Method, fitted: Fit, inside: Training, held_out: Floats, fold: OuterFold
+    method: Method, fitted: Fit, X: Floats, y: Ints, held_out: Floats, fold: OuterFold
 ) -> tuple[dict[str, Ints], dict[int, Ints]]:
-    X, y = fitted.preprocess(inside.X), inside.labels
     rng = np.random.default_rng(child_seed(fold.seed, 100))
     size, n_genes = len(fitted.panel), X.shape[1]
 
