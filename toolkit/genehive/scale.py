@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from genehive.contracts import Training
+from genehive.contracts import Floats, Ints, Training
 from genehive.errors import InputError
 from genehive.method import Method
 from genehive.stage import Stage
@@ -50,6 +50,21 @@ def describe_scale(X: ArrayLike) -> str:
     # Ratios are as small as logarithms, but have a long tail.
     ratios = least > 0 and most > 4 * np.quantile(some, 0.95)
     return "linear" if most > _LARGEST_LOG or ratios else "log"
+
+
+def levels_differ(levels: Floats, y: Ints, ratio: float, alpha: float) -> Floats | None:
+    """Return each class's mean log level, if they differ by this ratio and by ANOVA at alpha."""
+    from scipy.special import fdtrc
+
+    logs, sizes = np.log(levels), np.bincount(y)
+    means = np.bincount(y, logs) / sizes
+    if np.ptp(means) < np.log(ratio) or len(y) == len(sizes):
+        return None
+    between, within = sizes @ (means - logs.mean()) ** 2, ((logs - means[y]) ** 2).sum()
+    freedom = len(sizes) - 1, len(y) - len(sizes)
+    if within and fdtrc(*freedom, between / freedom[0] / (within / freedom[1])) > alpha:
+        return None
+    return means
 
 
 def preprocessing_plan(method: Method, training: Training) -> tuple[Stage, ...]:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
-from scipy.special import fdtrc
 
 from genehive.contracts import Bools, Floats, Ints, Training, Transform
 from genehive.errors import InputError, unknown_name
+from genehive.scale import levels_differ
 
 _CONFOUNDED_P = 0.05
 _CONFOUNDED_RATIO = 1.25
@@ -106,12 +106,7 @@ def _are_reads(X: Floats) -> bool:
 
 def _common_depth(depths: Floats, y: Ints) -> float | None:
     """Return a depth that nearly all samples reach, if the classes differ in depth."""
-    logs, sizes = np.log(depths), np.bincount(y)
-    means = np.bincount(y, logs) / sizes
-    between, within = sizes @ (means - logs.mean()) ** 2, ((logs - means[y]) ** 2).sum()
-    if np.ptp(means) < np.log(_CONFOUNDED_RATIO) or len(y) == len(sizes):
-        return None
-    freedom = len(sizes) - 1, len(y) - len(sizes)
-    if within and fdtrc(*freedom, between / freedom[0] / (within / freedom[1])) > _CONFOUNDED_P:
+    means = levels_differ(depths, y, _CONFOUNDED_RATIO, _CONFOUNDED_P)
+    if means is None:
         return None
     return float(np.quantile(depths[y == means.argmin()], _COMMON_DEPTH_QUANTILE))

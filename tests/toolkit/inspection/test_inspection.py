@@ -148,3 +148,10 @@ def test_the_command(tmp_path):
     shown = CliRunner().invoke(command, ["odd.csv"], color=True).stdout
     assert "[bold]G1" in shown
     assert all(line.isprintable() for line in shown.splitlines())
+
+
+@pytest.mark.parametrize(("factor", "found"), [(2.0, True), (1.0, False)])
+def test_a_brighter_class_is_reported(planted, factor, found):
+    data = planted()
+    X = (100 * 2**data.X).mul(np.where(data.y == "c0", factor, 1.0), axis=0)
+    assert ("brightness-confounded" in findings(replace(data, X=X))) == found

@@ -76,12 +76,13 @@ def _survey(dataset: Dataset) -> _Survey:
     likeness = samples.compare_samples(values, np.setdiff1d(varying, restating))
     duplicates = samples.duplicate_sets(dataset, likeness)
 
-    findings = []
+    findings, scale = [], describe_scale(values)
     if names := tuple(dataset.X.columns[restating]):
         message = f"Left out of any selection, for merely restating the class: {listing(names)}."
         findings.append(Finding("restates-label", message, genes=names))
     findings += [
         *samples.batch_findings(dataset),
+        *samples.brightness_findings(values, y, scale),
         *samples.duplicate_findings(dataset, duplicates),
         *samples.stranger_findings(dataset, likeness),
         *genes.gene_findings(values, dataset.X.columns, varies),
@@ -92,7 +93,7 @@ def _survey(dataset: Dataset) -> _Survey:
         len(varies),
         _class_sizes(dataset),
         missing,
-        describe_scale(values),
+        scale,
         tuple(findings),
     )
     return _Survey(inspection, duplicates, restating, len(varying))

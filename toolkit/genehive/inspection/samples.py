@@ -10,6 +10,7 @@ from genehive.contracts import Floats, Ints
 from genehive.dataset import Dataset, codes
 from genehive.errors import listing
 from genehive.inspection.findings import Finding, counted
+from genehive.scale import levels_differ
 
 _GENES_COMPARED = 2000
 _GENES_FOR_A_PROFILE = 100
@@ -134,6 +135,20 @@ def batch_findings(dataset: Dataset) -> Iterator[Finding]:
             f"Classes are confounded with batch (Cramér's V {strength:.2f}): the batch alone "
             f"gives the class of {guessed:.0%} of the samples, so a panel may only tell batches "
             "apart.",
+        )
+
+
+def brightness_findings(values: Floats, y: Ints | None, scale: str) -> Iterator[Finding]:
+    """Look for classes that differ in every gene at once, as scanner settings or depth do."""
+    if y is None or y.max() < 1 or scale not in ("linear", "counts") or values.shape[1] < 10:
+        return
+    some = values[y >= 0, :: 1 + values.shape[1] // _GENES_COMPARED]
+    levels = np.nansum(np.abs(some), axis=1) / np.isfinite(some).sum(axis=1).clip(1) + 1e-9
+    if (means := levels_differ(levels, y[y >= 0], ratio=1.5, alpha=0.001)) is not None:
+        yield Finding(
+            "brightness-confounded",
+            f"Classes differ {np.exp(np.ptp(means)):.1f}-fold in their samples' overall level. "
+            "That is usually technical, and a method that does not normalise may learn it.",
         )
 
 
