@@ -81,7 +81,7 @@ COMPONENTS = (
     ClassifierSpec(
         "logistic",
         "Logistic regression with a ridge penalty",
-        "sklearn.linear_model:LogisticRegression",
+        f"{__name__}.standard:logistic",
         _LOGISTIC,
     ),
     *mfsac.COMPONENTS,

@@ -4,11 +4,12 @@ Wherever scikit-learn has an answer, these give the same one.
 """
 
 import warnings
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.covariance import ledoit_wolf_shrinkage
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
@@ -23,6 +24,12 @@ class Neighbors(KNeighborsClassifier):
     def fit(self, X: Floats, y: Ints) -> Self:
         self.n_neighbors: int = min(self.n_neighbors, len(X))
         return super().fit(X, y)
+
+
+def logistic(*, C: float, **options: Any) -> LogisticRegression:
+    """scikit-learn 1.10 replaces ``C`` by its inverse, ``alpha``."""
+    model = LogisticRegression(**options)
+    return model.set_params(**{"alpha": 1 / C} if "alpha" in model.get_params() else {"C": C})
 
 
 class NaiveBayes(GaussianNB):

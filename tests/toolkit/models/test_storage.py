@@ -97,4 +97,4 @@ def test_format_1_still_gives_its_calls(name):
     calls = genehive.load(FORMAT_1 / name).predict(FORMAT_1 / "cohort.csv")
     expected = pd.read_csv(FORMAT_1 / name / "calls.csv", index_col="sample")
     assert calls["call"].tolist() == expected["call"].fillna("").tolist()
-    assert_frame_equal(calls.iloc[:, 2:], expected.iloc[:, 2:], rtol=1e-6)
+    assert_frame_equal(calls.iloc[:, 2:], expected.iloc[:, 2:], rtol=1e-6, check_index_type=False)

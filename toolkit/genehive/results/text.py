@@ -21,7 +21,9 @@ def write_csv(table: pd.DataFrame, path: Any) -> None:
 
 def read_csv(path: Path, text_columns: tuple[str, ...]) -> pd.DataFrame:
     """Read what ``write_csv`` wrote, with names as they were."""
-    table = pd.read_csv(path, converters=dict.fromkeys(text_columns, _restored))
+    converters = dict.fromkeys(text_columns, _restored)
+    gaps = {"fold_frequency": [""]}  # elsewhere, NA and the empty text are names
+    table = pd.read_csv(path, converters=converters, keep_default_na=False, na_values=gaps)
     return table.rename(columns=_restored)
 
 

@@ -52,8 +52,8 @@ def head(path: Path, what: str) -> list[str]:
 
 def table(stream: IO[Any], columns: dict[int, str], **layout: Any) -> Any:
     """Read these columns under these names. Every cell is text, and ``NA`` is a gene's name."""
-    defaults = {"sep": "\t", "quoting": csv.QUOTE_NONE, "dtype": "category"}
-    return pd.read_csv(
+    defaults = {"sep": "\t", "quoting": csv.QUOTE_NONE, "dtype": str}
+    cells = pd.read_csv(
         stream,
         header=None,
         usecols=sorted(columns),
@@ -62,3 +62,5 @@ def table(stream: IO[Any], columns: dict[int, str], **layout: Any) -> Any:
         encoding_errors="replace",
         **defaults | layout,
     )
+    # Asked for categories directly, pandas 3 would make numbers of identifiers.
+    return cells if "dtype" in layout else cells.astype("category")
