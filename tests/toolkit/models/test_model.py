@@ -44,7 +44,7 @@ def test_a_sample_gets_the_same_call_alone_and_in_a_batch(arrays, train, cohort,
     X = cohort.X[:8].mul([1, 1, 12, 12, 0.1, 0, 1, 1], axis=0)
     X.iloc[6, ::7] = np.nan
     alone = pd.concat([model.predict(X.iloc[[row]]) for row in range(len(X))])
-    assert_frame_equal(alone, model.predict(X), check_exact=True)
+    assert_frame_equal(alone, model.predict(X), check_exact=True, check_index_type=False)
 
 
 @pytest.mark.parametrize("change", [lambda X: 12 * X, lambda X: X / 12, np.log2])

@@ -65,9 +65,10 @@ def read_hits(path: Path) -> pd.DataFrame:
     widths = {line.count("\t") + 1 for line in head(path, what) if line and line[0] != "#"}
     if not widths or min(widths) <= max(_HIT_COLUMNS):
         raise not_a(path, what, "it lacks the twelve standard columns")
-    types = {"a": "category", "b": "category", "score": np.float64}
+    types = {"a": str, "b": str, "score": np.float64}
     with opened(path, what) as stream:
-        return table(stream, _HIT_COLUMNS, comment="#", dtype=types)
+        hits = table(stream, _HIT_COLUMNS, comment="#", dtype=types)
+    return hits.astype({"a": "category", "b": "category"})
 
 
 def one_per_gene(proteins: Iterable[Protein], name_of: Callable[[str], str]) -> dict[str, str]:
