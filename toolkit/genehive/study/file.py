@@ -58,8 +58,9 @@ def run_study(
         Workspace(arguments["out"], "")  # refuses a folder that is not a study's
 
     def comparison(tuned: Method | None) -> Any:
-        methods = _methods(parts["compare"]["methods"], tuned, path.parent)
-        return design_comparison(**parts["compare"] | {"methods": methods})
+        arguments = dict(parts["compare"])
+        arguments["methods"] = _methods(arguments["methods"], tuned, path.parent)
+        return design_comparison(**arguments)
 
     results: dict[str, StudyResult] = {}
     tuned = None
