@@ -44,6 +44,8 @@ METHODS = (
             **MABC.options,
             "search.employed_search": "steepest-ascent",
             "search.selection": "universal",
+            # Ours: with the paper's plain flips, this setting falls short of its gene counts.
+            "search.removal_rate": 0.5,
         },
     ),
 )
