@@ -134,7 +134,7 @@ def with_class_codes(classifier: Stage, classes: Iterable[Any]) -> Stage:
     codes = {str(name): code for code, name in enumerate(classes)}
     if unknown := [name for name in weights if str(name) not in codes]:
         raise InputError(f"class_weight names {unknown[0]!r}, but the classes are {list(codes)}.")
-    if not all(isinstance(weight, Real) and weight > 0 for weight in weights.values()):
+    if not all(isinstance(weight, Real) and float(weight) > 0 for weight in weights.values()):
         raise InputError(f"Each class_weight must be a number above 0; got {dict(weights)}.")
     by_code = dict.fromkeys(codes.values(), 1.0) | {codes[str(k)]: w for k, w in weights.items()}
     return classifier.with_options({"class_weight": by_code})
