@@ -1,6 +1,7 @@
 """Parquet, in either orientation."""
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from genehive.reading import Source, check_size
@@ -11,4 +12,7 @@ def read(source: Source) -> pd.DataFrame:
     with decoding("Parquet"), source.open() as stream:
         file = pq.ParquetFile(stream)
         check_size(file.metadata.num_rows * file.metadata.num_columns)
-        return file.read(use_threads=False).to_pandas(use_threads=False)
+        frame = file.read(use_threads=False).to_pandas(use_threads=False)
+    # Arrow would keep its buffers, about twice the size of the values, for the rest of the run.
+    pa.default_memory_pool().release_unused()
+    return frame
