@@ -48,7 +48,7 @@ METHODS = {
     **{name: ({"method": name}, 5) for name in ("f-test", "mrmr", "svm-rfe", "cemfe", "mfsac-ec")},
     "mfsac-ec, 10 genes": ({"method": "mfsac-ec", "max_genes": 10}, 5),
     "mabc": ({"method": "mabc"}, 2),
-    **{name: ({"method": name}, 1) for name in ("abc", "ga", "aco", "amosa")},
+    **{name: ({"method": name}, 1) for name in ("mabc-2", "mabc-3", "abc", "ga", "aco", "amosa")},
 }
 
 
