@@ -21,7 +21,7 @@ def command(context: click.Context, file: str, **options: Any) -> int:
 
     All of it is checked first. Run again, the same command does only what is missing.
     """
-    if context.get_parameter_source("random_state") is click.ParameterSource.DEFAULT:
+    if context.get_parameter_source("random_state") is click.core.ParameterSource.DEFAULT:
         options["random_state"] = None  # so that the file's seed stands
     with status_line() as status:
         from genehive.study.file import run_study

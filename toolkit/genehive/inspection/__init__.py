@@ -47,6 +47,10 @@ def prepare(dataset: Dataset) -> tuple[Dataset, Inspection]:
         )
     if survey.duplicates or len(survey.restating):
         dataset = replace(dataset, X=X, groups=_merged_groups(dataset, survey.duplicates))
+    if not (values := X.to_numpy(np.float64)).flags.c_contiguous:
+        # Fits read samples row by row. Laid out so here, the matrix is held once.
+        rows = pd.DataFrame(np.ascontiguousarray(values), X.index, X.columns, copy=False)
+        dataset = replace(dataset, X=rows)
     findings = (*about_labels, *survey.inspection.findings)
     return dataset, replace(survey.inspection, genes=X.shape[1], findings=findings)
 
