@@ -49,6 +49,7 @@ def test_an_own_estimator_is_never_changed():
         ({"options": {"prefilter.kruskal.share": 3}}, "at most 1; got 3"),
         ({"include": "a,b", "max_genes": 1}, "do not fit"),
         ({"include": "a", "exclude": "a"}, "both included and excluded"),
+        ({"options": {"preprocess.minmax.lower": 1}}, "below upper"),
         ({"max_genes": 0}, "at least 1"),
     ],
 )

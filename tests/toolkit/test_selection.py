@@ -184,3 +184,30 @@ def test_fits_run_in_spawned_processes_with_an_own_estimator(planted):
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         fitted = pool.apply(estimator.fit, (data.X, data.y))
     assert fitted.genes_ == estimator.fit(data.X, data.y).genes_
+
+
+def test_an_empty_row_takes_its_label_with_it(planted):
+    data = planted()
+    X = data.X.copy()
+    X.iloc[3] = np.nan
+    read = genehive.read(X, labels=data.y.to_numpy())
+    assert read.y.to_dict() == data.y.drop("s3").to_dict()
+
+
+def test_two_jobs_are_two_processes_of_one_blas_thread_each(planted, tmp_path):
+    class Spy(GaussianNB):
+        def fit(self, X, y):
+            import os
+
+            from threadpoolctl import threadpool_info
+
+            threads = max(
+                each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"
+            )
+            (tmp_path / f"{os.getpid()}-{threads}.seen").touch()
+            return super().fit(X, y)
+
+    select(planted(), classifier=Spy(), jobs=2)
+    seen = [path.stem.split("-") for path in tmp_path.glob("*.seen")]
+    assert {threads for _, threads in seen} == {"1"}
+    assert 2 <= len(seen) <= 3  # this process makes the final fit

@@ -1,7 +1,16 @@
 """Preprocessors: fitted on training samples, then applied to each sample alone."""
 
 from genehive.components import PreprocessSpec
+from genehive.errors import InputError
+from genehive.method import Method
 from genehive.options import Option
+
+
+def _check_range(method: Method) -> None:
+    settings = method.settings()
+    if settings["preprocess.minmax.lower"] >= settings["preprocess.minmax.upper"]:
+        raise InputError("minmax needs lower to be below upper. Change one of them.")
+
 
 COMPONENTS = (
     PreprocessSpec(
@@ -12,6 +21,7 @@ COMPONENTS = (
             Option("lower", float, 0.0, "What the training minimum becomes"),
             Option("upper", float, 1.0, "What the training maximum becomes"),
         ),
+        check=_check_range,
     ),
     PreprocessSpec(
         "zscore", "Give each gene mean 0 and standard deviation 1", f"{__name__}.rescale:ZScore"

@@ -8,6 +8,7 @@ order of the longest matching suffix; the suffix "" matches every file.
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -92,6 +93,10 @@ def read(
         batch_column = batch_column or (None if path.batches is None else _OWN_BATCHES)
     elif isinstance(path, pd.DataFrame):
         table, name, samples_in = Grid.from_frame(path), "data", samples_in or "rows"
+        if sheet and in_order and samples_in == "rows" and len(labels) == len(path):
+            # A row with no values is no sample, so its label goes with it.
+            filled = path.notna().any(axis=1).to_numpy() | bool(known_genes)
+            sheet = {"class": list(compress(sheet["class"], filled))}
     else:
         source = Source(locate(path), asked, samples_in, decimal, worksheet)
         table, name = load(source), Path(source.name).stem
