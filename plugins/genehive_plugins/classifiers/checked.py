@@ -96,6 +96,19 @@ def class_counts(y: Ints, folds: Folds) -> Floats:
     return (y == np.arange(y.max() + 1)[:, None]) @ folds.trains.T.astype(np.float64)
 
 
+def log_shares(counts: Floats) -> Floats:
+    """Return the log priors that ``class_counts`` give: minus infinity for an unseen class."""
+    with np.errstate(divide="ignore"):
+        return np.log(counts / counts.sum(axis=0))
+
+
+def about_class_means(values: Floats, y: Ints) -> tuple[Floats, Floats]:
+    """Split genes by samples into the residuals, and the means as genes by classes."""
+    members = y[:, None] == np.arange(y.max() + 1)
+    centres = values @ members / np.maximum(members.sum(axis=0), 1)
+    return values - centres[:, y], centres
+
+
 @kernel()
 def call_best(
     scores: Floats, tolerance: float, calls: Ints, margins: Floats, probabilities: Floats

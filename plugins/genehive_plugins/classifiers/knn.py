@@ -6,7 +6,7 @@ nearest neighbours are found side by side, by minima and maxima alone. Each dist
 training sample's class in its lowest bits.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -61,7 +61,9 @@ class NeighborScorer(CheckedScorer):
         _answer(genes, starts, calls, probabilities, *self._state)
 
 
-def scorer(X: Floats, y: Ints, folds: Folds, *, n_neighbors: int, weights: str) -> Any:
+def scorer(
+    X: Floats, y: Ints, folds: Folds, *, n_neighbors: int, weights: str
+) -> NeighborScorer | None:
     covered = (
         n_neighbors <= folds.trains.sum(axis=1).min()
         and y.max() <= _CLASS_BITS

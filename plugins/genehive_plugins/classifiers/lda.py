@@ -15,9 +15,11 @@ from genehive.folds import Folds
 from genehive_plugins.classifiers.checked import (
     UNSURE,
     CheckedScorer,
+    about_class_means,
     by_gene,
     call_best,
     class_counts,
+    log_shares,
 )
 
 _TOLERANCE = 1e-7
@@ -34,13 +36,10 @@ class DiscriminantScorer(CheckedScorer):
     def __init__(self, X: Floats, y: Ints, folds: Folds, shrinkage: float | None) -> None:
         super().__init__("lda", X, y, folds, shrinkage=shrinkage)
         counts = class_counts(y, folds)
-        with np.errstate(divide="ignore"):
-            log_priors = np.log(counts / counts.sum(axis=0))
         values, magnitudes = by_gene(X)
         twins = np.arange(len(values)) if shrinkage else _first_twins(values)
         values -= values.mean(axis=1, keepdims=True)
-        members = y[:, None] == np.arange(self.n_classes)
-        centres = values @ members / np.maximum(members.sum(axis=0), 1)
+        residuals, centres = about_class_means(values, y)
         # Each fold's left-out samples, padded with one more sample whose residuals are zero.
         outside = np.sort(np.where(folds.trains, len(y), np.arange(len(y))), axis=1)
         left_out = outside[:, : max(1, (~folds.trains).sum(axis=1).max())]
@@ -48,7 +47,7 @@ class DiscriminantScorer(CheckedScorer):
         spare = int((counts.sum(axis=0) - (counts > 0).sum(axis=0)).min()) - 2
         most_genes = int(np.sqrt(_MOST_CELLS / len(left_out)))
         self._state = (
-            np.ascontiguousarray(np.pad(values - centres[:, y], ((0, 0), (0, 1)))),
+            np.ascontiguousarray(np.pad(residuals, ((0, 0), (0, 1)))),
             centres,
             magnitudes,
             twins,
@@ -58,7 +57,7 @@ class DiscriminantScorer(CheckedScorer):
             np.ascontiguousarray(left_out.T),
             counts,
             1 / np.maximum(counts, 1),
-            log_priors,
+            log_shares(counts),
             float(shrinkage or 0),
             most_genes if shrinkage else min(spare, most_genes),
         )

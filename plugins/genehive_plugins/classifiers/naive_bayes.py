@@ -10,7 +10,13 @@ import numpy as np
 from genehive.compiled import kernel
 from genehive.contracts import Floats, Ints
 from genehive.folds import Folds
-from genehive_plugins.classifiers.checked import CheckedScorer, by_gene, call_best, class_counts
+from genehive_plugins.classifiers.checked import (
+    CheckedScorer,
+    by_gene,
+    call_best,
+    class_counts,
+    log_shares,
+)
 
 _TABLE_BYTES = 2**27
 _TOLERANCE = 1e-9
@@ -22,8 +28,7 @@ class NaiveBayesScorer(CheckedScorer):
     def __init__(self, X: Floats, y: Ints, folds: Folds, *, var_smoothing: float) -> None:
         super().__init__("naive-bayes", X, y, folds, var_smoothing=var_smoothing)
         counts = class_counts(y, folds)
-        with np.errstate(divide="ignore"):
-            log_priors = np.log(counts / counts.sum(axis=0))[:, self.fold_of]
+        log_priors = log_shares(counts)[:, self.fold_of]
         width = 2 * log_priors.size + len(self.truth)
         capacity = min(X.shape[1], max(1, _TABLE_BYTES // (8 * width)))
         # The log of a product stands for a sum of logs, over as many genes as cannot overflow.

@@ -9,7 +9,13 @@ import numpy as np
 from genehive.compiled import kernel
 from genehive.contracts import Floats, Ints
 from genehive.folds import Folds
-from genehive_plugins.classifiers.checked import UNSURE, CheckedScorer, call_best, class_counts
+from genehive_plugins.classifiers.checked import (
+    UNSURE,
+    CheckedScorer,
+    about_class_means,
+    call_best,
+    class_counts,
+)
 from genehive_plugins.hive import CLASSIFIER
 
 _TOLERANCE = 1e-7
@@ -21,12 +27,11 @@ class ShrunkenScorer(CheckedScorer):
     def __init__(self, X: Floats, y: Ints, folds: Folds, **options: float) -> None:
         super().__init__(CLASSIFIER, X, y, folds, **options)
         values = np.array((X - X[0]).T, order="C")
-        members = y[:, None] == np.arange(self.n_classes)
-        centres = values @ members / np.maximum(members.sum(axis=0), 1)
+        residuals, centres = about_class_means(values, y)
         left_out = np.nonzero(~folds.trains)
         self._temperature = options["temperature"]
         self._state = (
-            np.ascontiguousarray(values - centres[:, y]),
+            np.ascontiguousarray(residuals),
             centres,
             _VANISHED * values.var(axis=1),
             y.astype(np.int64),
