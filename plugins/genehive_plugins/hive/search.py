@@ -17,6 +17,7 @@ from genehive.budget import BudgetSpent
 from genehive.contracts import Floats, Ints, Selection, Task
 from genehive.folds import Split, stratified_splits
 from genehive.objective import Objective
+from genehive.prefiltering import best_first
 from genehive_plugins.hive import CLASSIFIER
 from genehive_plugins.hive.calibration import calibrate, choose_size
 from genehive_plugins.hive.discriminant import discriminant
@@ -54,7 +55,7 @@ def _shortlist(moments: Moments, n_genes: int, count: int) -> Ints:
         gaps = np.abs(first - second)
         bar = np.partition(gaps, -wanted)[-wanted]
         top = np.flatnonzero((gaps >= bar) & (gaps > 0))
-        top = top[np.argsort(-gaps[top], kind="stable")]
+        top = top[best_first(gaps[top])]
         best_ranks[top] = np.minimum(best_ranks[top], np.arange(len(top)))
     ranked = np.flatnonzero(best_ranks < wanted)
     ranked = ranked[np.argsort(best_ranks[ranked], kind="stable")[:wanted]]

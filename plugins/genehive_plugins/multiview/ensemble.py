@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from genehive.prefiltering import best_first
 from genehive_plugins.multiview.clustering import (
     Clusterings,
     Partition,
@@ -65,7 +66,7 @@ def conclude(
     (labels, centres), origin = first_to_pass(
         space, members, lambda each: enrichment is None or enrichment.share(each) >= needed
     )
-    order = np.argsort(-space.relevance[centres], kind="stable")
+    order = best_first(space.relevance[centres])
     partition = Partition(order.argsort().astype(np.uint8)[labels], centres[order])
     share = enrichment.share(partition) if enrichment else None
     passed = None if share is None else share >= needed

@@ -19,7 +19,7 @@ from genehive.options import resolve_options
 from genehive_plugins.searches.mabc import OPTIONS, selection
 from genehive_plugins.searches.mabc.local_search import LocalSearch, Request, Source
 from genehive_plugins.searches.mabc.pheromone import Pheromone
-from genehive_plugins.searches.problem import SubsetProblem
+from genehive_plugins.searches.mabc.problem import SubsetProblem
 from genehive_plugins.searches.unit_scale import UnitScale
 
 Flight = Generator[Request, list[float], None]

@@ -7,6 +7,7 @@ gene; and the bees of a phase fly together, so that they are scored in batches.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 from deap import base, tools
 
@@ -56,10 +57,8 @@ class Colony:
         self._forage(self.toolbox.select(self.sources))
         stalest = max(self.sources, key=lambda source: source.failures)
         if stalest.failures > self.limit:
-            (stalest.panel,), stalest.failures = (
-                self.toolbox.evaluate(self.toolbox.population(1)),
-                0,
-            )
+            (stalest.panel,) = self.toolbox.evaluate(self.toolbox.population(1))
+            stalest.failures = 0
 
     def _forage(self, visited: Sequence[Source]) -> None:
         """Try a neighbour of each source, and keep it unless it is worse."""
@@ -83,22 +82,8 @@ class Colony:
         return Panel(self.moves.approach(panel.genes, partner.panel.genes))
 
 
-def search(
-    task: Task,
-    *,
-    candidates: int,
-    start_genes: int,
-    colony_size: int,
-    limit: int,
-    partner_rate: float,
-) -> None:
+def search(task: Task, *, candidates: int, **settings: Any) -> None:
     """Run cycles until ``candidates`` have been scored."""
-    colony = Colony(
-        task,
-        start_genes=start_genes,
-        colony_size=colony_size,
-        limit=limit,
-        partner_rate=partner_rate,
-    )
+    colony = Colony(task, **settings)
     while task.budget.candidates < candidates:
         colony.cycle()

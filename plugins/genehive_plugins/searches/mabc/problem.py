@@ -5,13 +5,8 @@ from typing import Any
 import numpy as np
 from pymoo.core.problem import Problem
 
-from genehive.contracts import Bools, Subset
+from genehive.contracts import Bools
 from genehive.objective import Objective
-
-
-def subsets_of(masks: Bools) -> list[Subset]:
-    """Turn each row of bits into the columns that are on."""
-    return [tuple(mask.nonzero()[0].tolist()) for mask in masks]
 
 
 class SubsetProblem(Problem):
@@ -35,4 +30,5 @@ class SubsetProblem(Problem):
     def _evaluate(
         self, X: Bools, out: dict[str, Any], below: float = np.inf, race: bool = False, **_: Any
     ) -> None:
-        out["F"] = np.negative(self.objective.score(subsets_of(X), -below, race))[:, None]
+        subsets = [tuple(mask.nonzero()[0].tolist()) for mask in X]
+        out["F"] = np.negative(self.objective.score(subsets, -below, race))[:, None]
