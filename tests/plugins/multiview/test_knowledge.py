@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from genehive.cli import app
 from genehive.errors import InputError
-from genehive_plugins.multiview.knowledge import build as building
+from genehive_plugins.multiview.knowledge import sources as reading
 from genehive_plugins.multiview.knowledge.build import build
 from genehive_plugins.multiview.knowledge.download import HUMAN_FILES
 from genehive_plugins.multiview.knowledge.folder import Knowledge
@@ -142,7 +142,7 @@ def test_the_folder_is_cached_by_content_and_keeps_other_files(tiny, tmp_path, m
     first = build(tiny, out)
     (out / "notes.txt").write_text("mine")
     with monkeypatch.context() as patch:
-        patch.delattr(building, "read_ontology")
+        patch.delattr(reading, "read_ontology")
         moved = tiny | {"go": tiny["go"].rename(tmp_path / "renamed")}
         assert build(moved, out).checksum == first.checksum
     moved["interactions"].write_text(moved["interactions"].read_text().replace("900", "901"))

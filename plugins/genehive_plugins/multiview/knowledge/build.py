@@ -1,9 +1,9 @@
-"""Builds a knowledge folder: reads the sources, matches their genes, and writes equation 8."""
+"""Builds a knowledge folder from its sources, with equation 8 as the distance between genes."""
 
 import hashlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,52 +12,15 @@ from filelock import FileLock
 from scipy import sparse
 
 from genehive.errors import InputError, import_extra
-from genehive.reading.annotation import read_annotation
-from genehive_plugins.multiview.distances import MOST_GENES, Block, from_similarities
+from genehive_plugins.multiview.distances import Block, from_similarities
 from genehive_plugins.multiview.knowledge import sequences
 from genehive_plugins.multiview.knowledge.download import HUMAN_FILES, fetch
 from genehive_plugins.multiview.knowledge.folder import FORMAT, Knowledge
-from genehive_plugins.multiview.knowledge.identifiers import (
-    Aliases,
-    check_overlap,
-    read_gene_info,
-    read_protein_info,
-)
-from genehive_plugins.multiview.knowledge.interactions import (
-    NeighbourSimilarity,
-    Network,
-    read_interactions,
-)
-from genehive_plugins.multiview.knowledge.ontology import (
-    Annotations,
-    annotate,
-    read_annotation_rows,
-    read_ontology,
-)
+from genehive_plugins.multiview.knowledge.interactions import NeighbourSimilarity, Network
 from genehive_plugins.multiview.knowledge.semantic import GeneSimilarity
+from genehive_plugins.multiview.knowledge.sources import Sources, Status, choose_genes, read_sources
 
-Status = Callable[[str], None]
 Similarity = Callable[[int, int], Block]
-
-_REMEDIES = {
-    "go": "If one has Entrez IDs, add --gene-info. Check that both are of one species.",
-    "interactions": "Add --protein-info for STRING's IDs, --fasta for UniProt's, or --gene-info "
-    "for Entrez IDs.",
-    "sequences": "Give a --fasta whose headers have GN=SYMBOL, or --protein-info to name them.",
-}
-
-
-@dataclass
-class _Sources:
-    """What was read. ``known`` has the genes of each source that was given."""
-
-    aliases: Aliases
-    known: dict[str, pd.Index] = field(default_factory=dict)
-    probes: dict[str, str] = field(default_factory=dict)
-    annotations: Annotations | None = None
-    network: Network | None = None
-    hits: Network | None = None
-    proteins: dict[str, str] = field(default_factory=dict)
 
 
 def build(
@@ -95,8 +58,8 @@ def build(
     with suppress(InputError):
         if (present := Knowledge.open(out)).checksum == checksum:
             return replace(present, notes=[*present.notes, "The folder was up to date."])
-    sources = _read(files, taxon, status)
-    genes = _genes(sources)
+    sources = read_sources(files, taxon, status)
+    genes = choose_genes(sources)
     knowledge = _describe(sources, genes, out, checksum)
     out.mkdir(parents=True, exist_ok=True)
     with FileLock(out / ".lock"):
@@ -137,70 +100,7 @@ def _checksum(files: Mapping[str, Path], taxon: int) -> str:
     return digest.hexdigest()[:16]
 
 
-def _read(files: Mapping[str, Path], taxon: int, status: Status) -> _Sources:
-    def path(source: str) -> Path:
-        status(f"Reading {files[source].name}")
-        return files[source]
-
-    aliases = Aliases()
-    if "gene_info" in files:
-        aliases.learn(read_gene_info(path("gene_info")))
-    if "protein_info" in files:
-        aliases.learn(read_protein_info(path("protein_info")))
-    if "gaf" in files:
-        rows = read_annotation_rows(path("gaf"), taxon)
-        named = rows[["gene", "symbol"]].drop_duplicates()
-        aliases.learn(dict(zip(named.gene, named.symbol, strict=True)))
-    proteins = sequences.read_fasta(path("fasta")) if "fasta" in files else []
-    aliases.learn({protein.identifier: protein.symbol for protein in proteins})
-
-    sources = _Sources(aliases, proteins=sequences.one_per_gene(proteins, aliases.name_of))
-    if "probes" in files:
-        symbols = read_annotation(path("probes"))
-        sources.probes = {str(probe): aliases.name_of(gene) for probe, gene in symbols.items()}
-    if "gaf" in files:
-        sources.annotations = annotate(read_ontology(path("go")), rows, aliases)
-        sources.known["go"] = sources.annotations.genes
-    if "interactions" in files:
-        sources.network = Network.of(read_interactions(path("interactions")), aliases)
-        sources.known["interactions"] = sources.network.genes
-    if proteins:
-        sources.known["sequences"] = pd.Index(sorted(sources.proteins))
-    if "hits" in files:
-        hits = sequences.read_hits(path("hits"))
-        sources.hits = Network.of(hits, aliases)
-        # A table with self hits lists every protein that was searched.
-        if not proteins or (hits.a.to_numpy() == hits.b.to_numpy()).any():
-            sources.known["sequences"] = sources.hits.genes
-        else:
-            remedy = "Give the sequences that were searched."
-            check_overlap(sources.hits.genes, "the hits", sources.proteins, "the FASTA", remedy)
-    return sources
-
-
-def _genes(sources: _Sources) -> pd.Index:
-    """Choose the genes: as in the paper those with GO terms, or without GO those of any source."""
-    lists = {f"the source {name}": (genes, name) for name, genes in sources.known.items()}
-    on_chip = pd.Index(sorted(set(sources.probes.values())))
-    label, reference = next((label, genes) for label, (genes, _) in lists.items())
-    if sources.probes:
-        label, reference = "the probes' genes", on_chip
-    for other, (genes, name) in lists.items():
-        check_overlap(reference, label, genes, other, _REMEDIES[name])
-    genes = sources.known.get("go")
-    if genes is None:
-        genes = pd.Index(sorted(set().union(*sources.known.values())))
-    if sources.probes:
-        genes = genes[genes.isin(on_chip)]
-    if len(genes) > MOST_GENES:
-        raise InputError(
-            f"The sources cover {len(genes):,} genes, and the limit is {MOST_GENES:,}. "
-            "List those of your platform with --probes."
-        )
-    return genes
-
-
-def _describe(sources: _Sources, genes: pd.Index, out: Path, checksum: str) -> Knowledge:
+def _describe(sources: Sources, genes: pd.Index, out: Path, checksum: str) -> Knowledge:
     probed = pd.Series(sources.probes, dtype=object)
     offered = pd.Index(probed.unique()) if sources.probes else genes
     coverage = [
@@ -214,7 +114,7 @@ def _describe(sources: _Sources, genes: pd.Index, out: Path, checksum: str) -> K
     return Knowledge(out, checksum, list(sources.known), list(genes), probes, [], coverage, notes)
 
 
-def _write(knowledge: Knowledge, sources: _Sources, genes: pd.Index, status: Status) -> None:
+def _write(knowledge: Knowledge, sources: Sources, genes: pd.Index, status: Status) -> None:
     """Write the arrays, and then the manifest. Until then, earlier knowledge stays usable."""
     if annotations := sources.annotations:
         status("Comparing GO terms")
@@ -238,7 +138,7 @@ def _write(knowledge: Knowledge, sources: _Sources, genes: pd.Index, status: Sta
                 path.unlink()
 
 
-def _integrated(sources: _Sources, genes: pd.Index) -> Similarity:
+def _integrated(sources: Sources, genes: pd.Index) -> Similarity:
     """One minus equation 8: the mean over the sources, or over the others if a sequence lacks."""
     others: list[Similarity] = []
     if sources.annotations:
