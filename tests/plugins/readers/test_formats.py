@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from scipy import sparse
 from scipy.io import savemat
@@ -166,6 +168,21 @@ def test_matlab_7_3():
     with open("data.mat", "r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file")
     assert_read(genehive.read("data.mat"), ["1", "2", "1", "2"], ["g1", "g2", "g3"])
+
+
+@pytest.mark.parametrize("last", ["G0.1", "G0"], ids=["distinct names", "a repeated name"])
+def test_wide_parquet_equals_its_csv(last):
+    genes = [*(f"G{number}" for number in range(2100)), last]
+    values = np.random.default_rng(0).normal(size=(4, len(genes))).round(3)
+    values[1, 2050] = np.nan
+    frame = pd.DataFrame(values, pd.Index(["007", "b", "c", "d"], name="sample"))
+    frame["class"] = pd.Categorical(list("xyxy"))
+    table = pa.Table.from_pandas(frame.set_axis([*genes[:-1], "G0.1", "class"], axis=1))
+    if last in genes[:-1]:
+        table = table.rename_columns([*genes, "class", "sample"])
+    pq.write_table(table, "wide.parquet", row_group_size=3)
+    frame.to_csv("wide.csv", header=[*genes, "class"])
+    assert genehive.read("wide.parquet").checksum == genehive.read("wide.csv").checksum
 
 
 def test_parquet_either_way():
