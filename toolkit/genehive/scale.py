@@ -16,10 +16,10 @@ from genehive.stage import Stage
 if TYPE_CHECKING:
     from genehive.fitting import Fit
 
+FEWEST_GENES_FOR_DEPTH = 20
 _CELLS_EXAMINED = 20_000
 _MOST_LEVELS = 20
 _LARGEST_LOG = 50
-_FEWEST_GENES_FOR_DEPTH = 20
 _MOST_REFERENCE_GENES = 3
 # These run before imputing, since a fill-in value only suits a sample once it is on scale.
 _PASS_GAPS = ("log-cpm", "quantile", "log", "asinh", "sample-zscore")
@@ -76,7 +76,7 @@ def preprocessing_plan(method: Method, training: Training) -> tuple[Stage, ...]:
     n_genes = training.X.shape[1]
     stages = [stage for stage in method.preprocess if stage.options.get("min_genes", 1) <= n_genes]
     names = [stage.name for stage in stages]
-    wide = n_genes >= _FEWEST_GENES_FOR_DEPTH
+    wide = n_genes >= FEWEST_GENES_FOR_DEPTH
     if "log-cpm" not in names and wide and describe_scale(training.X) == "counts":
         stages = [Stage.named("preprocess", "log-cpm"), *(s for s in stages if s.name != "log")]
     if method.panel_only:

@@ -22,7 +22,7 @@ def read_gct(source: Source) -> Matrix | None:
         raise InputError("A GCT file gives its size on line 2 and a header on line 3. Add them.")
     genes, samples, gene_facts, sample_facts = [*sizes, 1, 0][:4]
     check_size(genes * samples)
-    header = [names.tidy(name) for name in next(dialect.records(top[2:], "\t"))]
+    header = names.tidied(next(dialect.records(top[2:], "\t")))
     details = header[1 : 1 + gene_facts]
     grid = delimited.read_rows(["ID_REF", *header[1:]], lines, source, "\t", text_columns=details)
     facts = grid.column(0)[:sample_facts]

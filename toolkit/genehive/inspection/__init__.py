@@ -1,6 +1,5 @@
 """What was read, and what looks wrong with it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,8 +9,8 @@ from genehive.contracts import Ints
 from genehive.dataset import Dataset, codes
 from genehive.errors import InputError, listing
 from genehive.inspection import genes, samples
-from genehive.inspection.findings import Finding, Inspection, counted
-from genehive.reading.roles import label_candidates
+from genehive.inspection.findings import Finding, Inspection
+from genehive.inspection.labels import class_sizes, label_findings, where_labels_are
 from genehive.scale import describe_scale
 
 __all__ = ["Finding", "Inspection", "inspect", "prepare", "where_labels_are"]
@@ -20,7 +19,7 @@ __all__ = ["Finding", "Inspection", "inspect", "prepare", "where_labels_are"]
 def inspect(dataset: Dataset) -> Inspection:
     """Describe a cohort as it was read. Nothing is refused or changed."""
     survey = _survey(dataset)
-    findings = (*_label_findings(dataset), *survey.inspection.findings)
+    findings = (*label_findings(dataset), *survey.inspection.findings)
     return replace(survey.inspection, findings=findings)
 
 
@@ -30,7 +29,7 @@ def prepare(dataset: Dataset) -> tuple[Dataset, Inspection]:
     Unlabelled samples and columns that restate the label are left out, and near-duplicate
     samples share a group. Too few classes, or too small a class, are refused.
     """
-    about_labels = [each for each in _label_findings(dataset) if each.kind != "no-labels"]
+    about_labels = [each for each in label_findings(dataset) if each.kind != "no-labels"]
     if dataset.y is not None:
         dataset = dataset.take_samples(dataset.y.notna().to_numpy())
     for finding in about_labels:
@@ -53,14 +52,6 @@ def prepare(dataset: Dataset) -> tuple[Dataset, Inspection]:
         dataset = replace(dataset, X=rows)
     findings = (*about_labels, *survey.inspection.findings)
     return dataset, replace(survey.inspection, genes=X.shape[1], findings=findings)
-
-
-def where_labels_are(dataset: Dataset) -> str:
-    """Say how to give labels to a cohort that has none."""
-    facts = {} if dataset.annotations is None else dataset.annotations.to_dict("list")
-    if choices := label_candidates(facts):
-        return f"Name the column of classes with --label-column: {listing(choices, 20)}."
-    return "Name their column with --label-column, or give a sample sheet with --labels."
 
 
 @dataclass(frozen=True)
@@ -95,57 +86,12 @@ def _survey(dataset: Dataset) -> _Survey:
     inspection = Inspection(
         len(values),
         len(varies),
-        _class_sizes(dataset),
+        class_sizes(dataset),
         missing,
         scale,
         tuple(findings),
     )
     return _Survey(inspection, duplicates, restating, len(varying))
-
-
-def _class_sizes(dataset: Dataset) -> dict[str, int]:
-    sizes = {} if dataset.y is None else dataset.y.value_counts().to_dict()
-    return dict(sorted(sizes.items(), key=lambda pair: (-pair[1], pair[0])))
-
-
-def _label_findings(dataset: Dataset) -> Iterator[Finding]:
-    if dataset.y is None:
-        yield Finding("no-labels", f"The samples have no classes. {where_labels_are(dataset)}")
-        return
-    if unlabelled := tuple(dataset.X.index[dataset.y.isna()]):
-        yield Finding(
-            "unlabelled",
-            f"A selection leaves out {counted(len(unlabelled), 'sample')} with no class: "
-            f"{listing(unlabelled, 5)}.",
-            unlabelled,
-        )
-    sizes = _class_sizes(dataset)
-    single = [name for name, size in sizes.items() if size == 1]
-    others = [name for name in sizes if name not in single]
-    if len(sizes) < 2:
-        found = f"There is only one class, {listing(sizes)}" if sizes else "No sample has a class"
-        yield Finding(
-            "one-class",
-            f"{found}, and a selection needs two. Check --label-column and --classes.",
-        )
-    elif single:
-        remedy = f'Keep the others with --classes "{",".join(others)}"'
-        if not 2 <= len(others) <= 12:
-            remedy = "Check that --label-column names the classes, or keep some with --classes"
-        yield Finding(
-            "class-of-one",
-            f"A class of one sample cannot be both learnt and tested: {listing(single)}. {remedy}.",
-            tuple(dataset.X.index[dataset.y.isin(single)]),
-        )
-    elif dataset.groups is not None:
-        groups = dataset.groups.groupby(dataset.y).nunique()
-        if lone := groups.index[groups == 1].tolist():
-            yield Finding(
-                "class-of-one",
-                f"A class whose samples are all of one group cannot be both learnt and tested: "
-                f"{listing(lone)}. Check --group-column, or keep the others with --classes.",
-                tuple(dataset.X.index[dataset.y.isin(lone)]),
-            )
 
 
 def _merged_groups(dataset: Dataset, duplicates: list[Ints]) -> pd.Series | None:

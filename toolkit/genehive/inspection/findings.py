@@ -35,5 +35,5 @@ class Inspection:
 
 
 def counted(count: int, noun: str) -> str:
-    """Return "1 gene" or "1,200 genes"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    """Return "1 gene", "1,200 genes" or "2 classes"."""
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith(('s', 'ch')) else 's'}"

@@ -8,19 +8,19 @@ import pandas as pd
 
 from genehive.contracts import Floats, Training
 from genehive.dataset import Dataset
+from genehive.scale import FEWEST_GENES_FOR_DEPTH
 from genehive.stage import Stage
 
 LEAST_CORRELATION = 0.7
 _MOST_SUBSTITUTES = 3
 _SHORTLIST = 50
 _CELLS_AT_ONCE = 2**20
-_FEWEST_GENES_FOR_DEPTH = 20
 
 
 def comparable_values(dataset: Dataset, scale: str) -> tuple[pd.DataFrame, str]:
     """Return the values to describe and draw, and their unit. Depth is taken out of counts."""
     X = dataset.X
-    if scale == "counts" and X.shape[1] >= _FEWEST_GENES_FOR_DEPTH:
+    if scale == "counts" and X.shape[1] >= FEWEST_GENES_FOR_DEPTH:
         stage, counts = Stage.named("preprocess", "log-cpm"), X.to_numpy(np.float64)
         logs = stage.spec.load().fit(Training(counts), **stage.options).transform(counts)
         return pd.DataFrame(logs, X.index, X.columns), "log2 counts per million"

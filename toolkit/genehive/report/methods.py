@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from genehive.errors import InputError
+from genehive.inspection.findings import counted
 from genehive.method import CHAINED, STAGES
 from genehive.registry import registry
-from genehive.report.page import counted
 
 Record = Mapping[str, Any]
 
@@ -121,7 +121,7 @@ def _validation(record: Record, grouped: bool, cite: Callable[[str], str]) -> It
             "all_genes": "all genes",
         }
         reached = ", ".join(f"{score:.1%} with {genes[name]}" for name, score in controls.items())
-        yield (f"On the same folds, the same classifier reached {reached}.")
+        yield f"On the same folds, the same classifier reached {reached}."
     if record["stability"] is not None:
         yield f"The stability of the selection{cite(_NOGUEIRA)} was {record['stability']:.2f}."
     if batches := record["batches"]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from genehive.inspection.findings import counted
 from genehive.terminal import printable
 
 _UNDEFINED = "\N{EN DASH}"
@@ -37,10 +38,6 @@ def number(value: float | None, form: str = ".2f") -> str:
 
 def percent(share: float | None, digits: int = 0) -> str:
     return number(share, f".{digits}%")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith(('s', 'ch')) else 's'}"
 
 
 @cache
