@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     from genehive.budget import Budget
-    from genehive.method import Stage
     from genehive.objective import Objective
+    from genehive.stage import Stage
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]

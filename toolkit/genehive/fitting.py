@@ -17,12 +17,14 @@ from genehive.classifying import class_scores, fit_classifier
 from genehive.contracts import Floats, Ints, Training, Transform
 from genehive.errors import InputError, unknown_name
 from genehive.method import Method
+from genehive.options import Option
 from genehive.prefiltering import run_prefilters
 from genehive.scale import preprocessing_plan, reference_genes
 from genehive.searching import SearchRecord, run_search
 from genehive.stage import Stage
 
 Seed = int | np.random.SeedSequence
+SEED = Option("seed", int, 0, "Seed of every random choice", low=0, high=2**53)
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,12 @@ from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 
 from genehive.contracts import Training
 from genehive.errors import InputError
+from genehive.options import Option
 
 Unit = Callable[[], Any]
 """A piece of work that can be pickled, usually a ``functools.partial``."""
+
+JOBS = Option("jobs", int, None, "Worker processes; -1 for one on each core", low=-1)
 
 # About what starting workers costs, several times over.
 _WORTH_WORKERS_SECONDS = 6.0

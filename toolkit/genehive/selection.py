@@ -7,36 +7,36 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
-from genehive.contracts import Training
 from genehive.dataset import Dataset
-from genehive.errors import InputError, unknown_name
-from genehive.fitting import Fit, check_fit, child_seed, fit
+from genehive.errors import InputError
+from genehive.fitting import SEED, Fit, child_seed, fit
 from genehive.forecast import Forecast
-from genehive.inspection import prepare, where_labels_are
+from genehive.inspection import Inspection, prepare
 from genehive.method import Method, Names, compose
 from genehive.models import Model
 from genehive.options import Option, resolve_options
-from genehive.parallel import Workers
+from genehive.pairing import ready_to_fit, with_gene_names
+from genehive.parallel import JOBS, Workers
 from genehive.reading import as_dataset
 from genehive.report import write_report
-from genehive.resources import load_resources
 from genehive.results.folder import NewFolder
 from genehive.results.record import build_record
 from genehive.results.result import Result
 from genehive.results.tables import panel_table, predictions_table
-from genehive.scale import preprocessing_plan
-from genehive.scoring import with_class_codes
 from genehive.tracking import Tracker
+from genehive.tuned_samples import carried_over
 from genehive.validation.outer import FoldResult
 from genehive.validation.plan import Plan
 from genehive.validation.procedure import Validation, outer_folds, run_validation
+
+__all__ = ["ready_to_fit", "select"]
 
 PathLike = str | os.PathLike[str]
 Status = Callable[[str], None]
 
 RUN_OPTIONS = (
-    Option("seed", int, 0, "Seed of every random choice", low=0, high=2**53),
-    Option("jobs", int, None, "Worker processes; -1 for one on each core", low=-1),
+    SEED,
+    JOBS,
     Option("permutations", int, 0, "Shuffles of the labels", low=0, high=100_000),
 )
 
@@ -123,11 +123,9 @@ def select(
     workers, show = Workers(jobs, scheduler), status or (lambda _: None)
     show("Reading the data")
     dataset = as_dataset(data, **read_options)
-    composed = _with_gene_names(composed, dataset)
-    if composed.exclude:
-        dataset = replace(dataset, X=dataset.X.drop(columns=list(composed.exclude)))
-    dataset, inspection = prepare(dataset)
-    coded, training = ready_to_fit(replace(composed, exclude=()), dataset, knowledge)
+    composed = with_gene_names(composed, dataset.X.columns, dataset.symbols)
+    narrowed, dataset, inspection = _prepared(composed, dataset)
+    coded, training = ready_to_fit(narrowed, dataset, knowledge)
     outer = outer_folds(coded, training, plan, seed) if validate and dataset.y is not None else []
     if permutations and not outer:
         raise InputError("A permutation test needs labels and validation. Drop --permutations.")
@@ -168,45 +166,19 @@ def select(
             return result
         show("Logging to MLflow")
         run_id = tracker.log_run(result.folder)
-        where = f"{run_id} in {tracker.uri}" if run_id else f"none. {tracker.problem}"
+        where = tracker.whereabouts(run_id)
         return replace(result, record={**result.record, "mlflow_run_id": run_id}, tracking=where)
 
 
-def _with_gene_names(method: Method, dataset: Dataset) -> Method:
-    """Let a symbol stand for its probes among the included and excluded genes."""
-
-    def columns(name: str) -> list[str]:
-        if name in dataset.X.columns:
-            return [name]
-        symbols = dataset.symbols
-        if symbols is None or not (symbols == name).any():
-            raise unknown_name("gene", name, dataset.X.columns)
-        return symbols.index[symbols == name].tolist()
-
-    include, exclude = (
-        [column for name in names for column in columns(name)]
-        for names in (method.include, method.exclude)
-    )
-    if len(set(exclude)) == dataset.X.shape[1]:
-        raise InputError("Every gene is excluded. Exclude fewer.")
-    return compose(method, include=include, exclude=exclude)
-
-
-def ready_to_fit(
-    method: Method, dataset: Dataset, knowledge: PathLike | None = None
-) -> tuple[Method, Training]:
-    """Return the method and the data as ``fit`` takes them, or refuse the pair."""
-    if dataset.y is None and method.needs_labels:
-        raise InputError(
-            f"{dataset.name} has no class labels, which the method {method.name} needs. "
-            + where_labels_are(dataset)
-        )
-    training = dataset.training()
-    check_fit(method, training)
-    preprocessing_plan(method, training)
-    resources = load_resources(method, dataset.X.columns.tolist(), knowledge)
-    classifier = with_class_codes(method.classifier, dataset.classes)
-    return replace(method, classifier=classifier), replace(training, resources=resources)
+def _prepared(method: Method, given: Dataset) -> tuple[Method, Dataset, Inspection]:
+    """Drop the excluded genes and check the cohort. Return the method for the genes left."""
+    if not method.exclude:
+        return method, *prepare(given)
+    dataset, inspection = prepare(replace(given, X=given.X.drop(columns=list(method.exclude))))
+    tuned_on = method.tuned_on
+    if tuned_on:  # a tuning knows its samples by all their genes
+        tuned_on += carried_over(tuned_on, prepare(given)[0].X.to_numpy(), dataset.X.to_numpy())
+    return replace(method, exclude=(), tuned_on=tuned_on), dataset, inspection
 
 
 def _save(

@@ -17,6 +17,11 @@ def fingerprints(X: Floats) -> list[str]:
     return [hashlib.sha256(row.data).hexdigest()[:12] for row in rows]
 
 
+def carried_over(tuned_on: Collection[str], before: Floats, after: Floats) -> tuple[str, ...]:
+    """Return the fingerprints that the tuning's samples have once some genes are dropped."""
+    return tuple(fingerprints(after[np.isin(fingerprints(before), list(tuned_on))]))
+
+
 def on_unseen_samples(
     folds: list[OuterFold], training: Training, tuned_on: Collection[str]
 ) -> list[OuterFold]:

@@ -137,3 +137,28 @@ def test_the_command():
     assert ran.exit_code == 0
     assert "srbct  mrmr" in ran.stdout
     assert "12 computed" in ran.stdout
+
+
+def test_symbols_stand_for_their_probes_as_in_select(planted):
+    data = replace(planted(), symbols=pd.Series({"g0": "TP53", "g1": "TP53", "g9": "MYC"}))
+    limits = {"include": "MYC", "exclude": "TP53", "max_genes": 3, "validate": False}
+    panel = compare(data, "f-test", **limits).panels.panel[0]
+    assert panel == genehive.select(data, "f-test", track=False, **limits).panel
+    assert "g9" in panel
+    assert not {"g0", "g1"} & set(panel)
+
+
+def test_an_excluded_gene_cannot_act_on_the_final_panel(planted):
+    data, rng = planted(60, genes=600), np.random.default_rng(0)
+    counts = data.X * 0 + rng.poisson(np.exp(rng.normal(2, 2, 600) + 0.2 * data.X))
+    marked = counts.assign(HBB=np.where(data.y == "c0", 10.0, 1e5) + np.arange(60))
+    limits = {"max_genes": 5, "validate": False}
+    plain = compare(replace(data, X=counts), "f-test", **limits)
+    banned = compare(replace(data, X=marked), "f-test", exclude="HBB", **limits)
+    assert banned.panels.panel[0] == plain.panels.panel[0]
+
+
+def test_a_column_that_restates_the_class_may_be_excluded(planted):
+    data = planted()
+    data = replace(data, X=data.X.assign(status=(data.y == "c0") * 1.0))
+    assert not compare(data, "f-test", exclude="status", validate=False).failed

@@ -74,6 +74,6 @@ def test_the_shipped_studies_pass_their_checks(file, planted, monkeypatch):
             raise KeyboardInterrupt
 
     monkeypatch.setattr("genehive.study.arguments.as_dataset", stand_in)
-    monkeypatch.setattr("genehive.study.units.load_resources", lambda *_: {})
+    monkeypatch.setattr("genehive.pairing.load_resources", lambda *_: {})
     with pytest.raises(KeyboardInterrupt):
         genehive.run_study(file, track=False, status=stop)

@@ -140,3 +140,11 @@ def test_the_command():
     assert ran.exit_code == 0
     assert "5..20" in ran.stdout
     assert "unseen samples" in ran.stdout
+
+
+@pytest.mark.parametrize("in_tuning", ["g5", None])
+def test_excluding_a_gene_does_not_hide_the_samples_that_tuned_a_method(planted, in_tuning):
+    data, quick = planted(), {"repeats": 1, "track": False, "jobs": 1}
+    tuning = genehive.tune(data, "f-test", trials=1, exclude=in_tuning, **quick)
+    selected = genehive.select(data, tuning.method, exclude="g5", **quick)
+    assert selected.held_out["samples"] == tuning.record["samples"]["tested"] == 10

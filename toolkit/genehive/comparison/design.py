@@ -7,9 +7,10 @@ from genehive.comparison.entrants import entrants
 from genehive.comparison.findings import Cell, findings
 from genehive.comparison.result import Comparison
 from genehive.errors import InputError, listing
+from genehive.fitting import SEED
 from genehive.forecast import Forecast
 from genehive.options import Option, resolve_options
-from genehive.study.arguments import SEED, read_cohort, sort_arguments
+from genehive.study.arguments import Arguments, read_cohort, sort_arguments
 from genehive.study.session import Session, Setting
 from genehive.study.statistics import overlap_ratio
 from genehive.study.units import Cohort
@@ -118,7 +119,7 @@ def design_comparison(
     return Design(cells, plan, seed_range), arguments.setting
 
 
-def _cohorts(data: Any, arguments: Any) -> list[Cohort]:
+def _cohorts(data: Any, arguments: Arguments) -> list[Cohort]:
     sources = list(data) if isinstance(data, list | tuple) else [data]
     if not sources:
         raise InputError("There is no data set to compare on. Give at least one.")

@@ -23,12 +23,25 @@ def home() -> Path:
     return Path(os.environ.get("GENEHIVE_HOME") or "genehive-runs").expanduser().absolute()
 
 
+def slug(label: str) -> str:
+    """Make a label fit to name a folder."""
+    return re.sub(r"[^\w.]+", "-", label).strip("-.")
+
+
+def check_format(folder: Path, written_as: int) -> None:
+    """Refuse what a newer genehive wrote."""
+    if written_as > FORMAT:
+        raise InputError(
+            f"{folder} has format {written_as}, and this genehive reads up to {FORMAT}. "
+            "Upgrade genehive."
+        )
+
+
 class NewFolder:
     """A place for output, checked before any computing. Without ``out``, a new one in ``home``."""
 
     def __init__(self, out: str | os.PathLike[str] | None, label: str) -> None:
-        slug = re.sub(r"[^\w.]+", "-", label).strip("-.")[:80]
-        default = home() / f"{slug}-{time.strftime('%Y%m%d-%H%M%S')}"
+        default = home() / f"{slug(label)[:80]}-{time.strftime('%Y%m%d-%H%M%S')}"
         self.path = default if out is None else Path(out).expanduser().resolve()
         try:
             if out is not None and self._taken():
@@ -84,11 +97,7 @@ def read_record(folder: Path) -> dict[str, Any]:
         raise InputError(
             f"{folder} is not a whole run folder ({error}). Give one that genehive select wrote."
         ) from error
-    if written_as > FORMAT:
-        raise InputError(
-            f"{folder} has format {written_as}, and this genehive reads up to {FORMAT}. "
-            "Upgrade genehive."
-        )
+    check_format(folder, written_as)
     return record
 
 

@@ -6,16 +6,12 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from genehive.errors import unknown_name
-from genehive.inspection import prepare
 from genehive.method import LIMITS, STAGES
-from genehive.options import Option
 from genehive.reading import as_dataset, read
 from genehive.stage import Stage
 from genehive.study.session import Setting
 from genehive.study.units import Cohort
 from genehive.validation.plan import Plan
-
-SEED = Option("seed", int, 0, "Seed of every random choice", low=0, high=2**53)
 
 METHOD_ARGUMENTS = (*STAGES, "options", *(limit.name for limit in LIMITS))
 READ_ARGUMENTS = tuple(inspect.signature(read).parameters)[1:]
@@ -57,8 +53,7 @@ def read_cohort(data: Any, arguments: Arguments) -> Cohort:
     """Read and check a data set, as ``select`` does."""
     if arguments.setting.status:
         arguments.setting.status("Reading the data")
-    dataset, _ = prepare(as_dataset(data, **arguments.reading))
-    return Cohort(dataset, arguments.knowledge)
+    return Cohort(as_dataset(data, **arguments.reading), arguments.knowledge)
 
 
 def spellings(stage: Stage, option: str) -> tuple[str, str]:

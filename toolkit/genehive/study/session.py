@@ -8,8 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Self, TypeVar
 
 from genehive.forecast import Forecast
-from genehive.options import Option
-from genehive.parallel import Crash, Workers
+from genehive.parallel import JOBS, Crash, Workers
 from genehive.results.folder import FORMAT
 from genehive.results.record import versions
 from genehive.study.result import StudyResult
@@ -19,8 +18,6 @@ from genehive.tracking import Run, Tracker
 from genehive.tracking.runs import digest
 
 Published = TypeVar("Published", bound=StudyResult)
-
-_JOBS = Option("jobs", int, None, "Worker processes; -1 for one on each core", low=-1)
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ class Session:
         self, kind: str, name: str, key: str, setting: Setting, forecast: Forecast
     ) -> None:
         self._forecast = forecast
-        self.workers = Workers(_JOBS.check(setting.jobs), setting.scheduler)
+        self.workers = Workers(JOBS.check(setting.jobs), setting.scheduler)
         self.workspace = Workspace(setting.out, f"{kind}-{name}-{key[:8]}")
         self.show = setting.status or (lambda _: None)
         self._tracker = Tracker(setting.tracking_uri) if setting.track else None
@@ -127,5 +124,4 @@ class Session:
             return kind.open(result.folder)
         self.show("Logging to MLflow")
         run_id = self._tracker.log_run(result.folder)
-        where = f"{run_id} in {self._tracker.uri}" if run_id else f"none. {self._tracker.problem}"
-        return replace(kind.open(result.folder), tracking=where)
+        return replace(kind.open(result.folder), tracking=self._tracker.whereabouts(run_id))

@@ -17,11 +17,11 @@ import numpy as np
 from genehive.contracts import Training
 from genehive.dataset import Dataset
 from genehive.errors import InputError
-from genehive.fitting import Seed, check_fit, child_seed, fit
+from genehive.fitting import Seed, child_seed, fit, without_excluded
+from genehive.inspection import prepare
 from genehive.method import Method
-from genehive.resources import load_resources
+from genehive.pairing import ready_to_fit, with_gene_names
 from genehive.results.record import versions
-from genehive.scoring import with_class_codes
 from genehive.stage import OwnEstimatorSpec, Stage
 from genehive.tracking.runs import digest
 from genehive.validation.outer import FoldResult, run_fold
@@ -66,9 +66,11 @@ class Unit:
 
 
 class Cohort:
-    """A labelled data set, ready to be fitted by any number of methods."""
+    """A labelled data set, checked and ready to be fitted by any number of methods."""
 
     def __init__(self, dataset: Dataset, knowledge: str | os.PathLike[str] | None) -> None:
+        self._genes_as_read = dataset.X.columns
+        dataset, _ = prepare(dataset)
         if dataset.y is None:
             raise InputError(
                 f"{dataset.name} has no classes to judge a method by. "
@@ -88,13 +90,15 @@ class Cohort:
 
     def units(self, method: Method, folds: Sequence[OuterFold]) -> list[Unit]:
         """Return the method's fit on each fold, or refuse a method that cannot work here."""
-        check_fit(method, self.training)
+        method = with_gene_names(method, self._genes_as_read, self.dataset.symbols)
+        # A column that restates the class is gone already.
+        present = tuple(gene for gene in method.exclude if gene in self.dataset.X.columns)
+        method = replace(method, exclude=present)
         knowledge = self._knowledge if method.search.spec.resources else None
-        resources = load_resources(method, self.dataset.X.columns.tolist(), knowledge)
-        known = joblib.hash(resources)
-        training = self._trainings.setdefault(known, replace(self.training, resources=resources))
-        coded = replace(
-            method, classifier=with_class_codes(method.classifier, self.dataset.classes)
+        coded, training = ready_to_fit(method, self.dataset, knowledge)
+        known = joblib.hash(training.resources)
+        training = self._trainings.setdefault(
+            known, replace(self.training, resources=training.resources)
         )
         context = digest(self.dataset.checksum, known, _method_key(method), self._versions)
         return [
@@ -144,12 +148,13 @@ def _record(method: Method, training: Training, fold: OuterFold) -> dict[str, An
 
 
 def _fit_whole(method: Method, training: Training, fold: OuterFold) -> FoldResult:
+    method, training, columns = without_excluded(method, training)
     started = time.perf_counter()
     fitted = fit(method, training.take_samples(fold.train), fold.seed)
     search = fitted.search
     return FoldResult(
         fold,
-        fitted.panel,
+        columns[fitted.panel],
         calls=fold.test,
         scores=np.empty(0),
         probabilities=False,

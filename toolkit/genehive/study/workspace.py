@@ -18,7 +18,7 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from genehive.errors import InputError
-from genehive.results.folder import FORMAT, home, read_record, write_json
+from genehive.results.folder import FORMAT, check_format, home, read_record, slug, write_json
 
 _MARKER = re.compile(r"format-(\d+)\.([0-9a-f]{32})")
 
@@ -27,19 +27,15 @@ class Workspace:
     """A folder that one command at a time works in. Without ``out``, ``label`` names it."""
 
     def __init__(self, out: str | os.PathLike[str] | None, label: str) -> None:
-        slug = re.sub(r"[^\w.]+", "-", label).strip("-.")[-100:]
-        self.path = home() / slug if out is None else Path(out).expanduser().resolve()
+        self.path = home() / slug(label)[-100:] if out is None else Path(out).expanduser().resolve()
         self._chosen = out is not None
         self._check()
 
     def _check(self) -> None:
         """Refuse a folder that holds other things, or the state of a newer genehive."""
         marker = self._marker()
-        if marker and int(marker[1]) > FORMAT:
-            raise InputError(
-                f"{self.path} has format {marker[1]}, and this genehive reads up to {FORMAT}. "
-                "Upgrade genehive."
-            )
+        if marker:
+            check_format(self.path, int(marker[1]))
         begun = (self._state, self._state / "lock")
         foreign = self.path.is_file() or any(path not in begun for path in self.path.rglob("*"))
         if foreign and not marker:

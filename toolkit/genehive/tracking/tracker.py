@@ -105,6 +105,10 @@ class Tracker:
             "`genehive log FOLDER` sends them later."
         )
 
+    def whereabouts(self, run_id: str | None) -> str:
+        """Say where the run that ``log_run`` returned is, or why there is none."""
+        return f"{run_id} in {self.uri}" if run_id else f"none. {self.problem}"
+
     def __enter__(self) -> Self:
         if _idle and not _idle[-1].reusable:
             _stop_idle()

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from genehive.errors import InputError
-from genehive.fitting import child_seed
+from genehive.fitting import SEED, child_seed
 from genehive.method import STAGES, compose
 from genehive.options import Option, resolve_options
-from genehive.study.arguments import SEED, read_cohort, sort_arguments
+from genehive.study.arguments import read_cohort, sort_arguments
 from genehive.study.session import Setting
 from genehive.tuned_samples import fingerprints, on_unseen_samples
 from genehive.tuning.objectives import objective_names, objectives_for
