@@ -162,3 +162,9 @@ def test_a_column_that_restates_the_class_may_be_excluded(planted):
     data = planted()
     data = replace(data, X=data.X.assign(status=(data.y == "c0") * 1.0))
     assert not compare(data, "f-test", exclude="status", validate=False).failed
+
+
+def test_classes_confounded_with_batch_are_pointed_out(planted, caplog):
+    data = planted()
+    compare(replace(data, batches=data.y), ["f-test", "mrmr"], folds=2, repeats=1)
+    assert "confounded with batch" in caplog.text

@@ -1,5 +1,6 @@
 """A unit of work is one fit: of a method, on a fold of a data set, with a seed."""
 
+import logging
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -23,6 +24,7 @@ from genehive.method import Method
 from genehive.pairing import ready_to_fit, with_gene_names
 from genehive.results.record import versions
 from genehive.stage import OwnEstimatorSpec, Stage
+from genehive.terminal import printable
 from genehive.tracking.runs import digest
 from genehive.validation.outer import FoldResult, run_fold
 from genehive.validation.plan import OuterFold
@@ -70,7 +72,12 @@ class Cohort:
 
     def __init__(self, dataset: Dataset, knowledge: str | os.PathLike[str] | None) -> None:
         self._genes_as_read = dataset.X.columns
-        dataset, _ = prepare(dataset)
+        dataset, inspection = prepare(dataset)
+        for finding in inspection.findings:
+            if finding.kind.endswith("-confounded"):  # these put every score in doubt
+                logging.getLogger("genehive").warning(
+                    printable(f"{dataset.name}: {finding.message}")
+                )
         if dataset.y is None:
             raise InputError(
                 f"{dataset.name} has no classes to judge a method by. "
