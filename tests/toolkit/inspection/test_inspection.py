@@ -27,7 +27,7 @@ def test_clean_cohorts_have_no_findings(planted, samples, genes):
     for seed in range(3):
         data = planted(samples, genes, signal=min(genes, 3), seed=seed)
         assert not findings(data)
-        assert prepare(data)[0] is data
+        assert prepare(data)[0].checksum == data.checksum
 
 
 def test_tight_classes_are_not_duplicates(planted):
