@@ -19,8 +19,8 @@ from umvmo_common import CHIPS, SOURCES, build_knowledge, knowledge_arguments
 import genehive
 from genehive.fitting import fit, one_thread
 from genehive.method import compose
+from genehive.pairing import ready_to_fit
 from genehive.scale import describe_scale
-from genehive.selection import ready_to_fit
 from genehive_plugins.multiview import OBJECTIVES
 from genehive_plugins.multiview.distances import mean_of
 from genehive_plugins.multiview.samples import split_samples

@@ -22,7 +22,7 @@ from umvmo_common import SOURCES, build_knowledge, knowledge_arguments
 
 from genehive.fitting import fit, one_thread
 from genehive.method import compose
-from genehive.selection import ready_to_fit
+from genehive.pairing import ready_to_fit
 from genehive_plugins.multiview.clustering import Clusterings, medoids_of, nearest_centres
 from genehive_plugins.multiview.distances import FARTHEST, from_similarities
 from genehive_plugins.multiview.knowledge import ontology

@@ -29,8 +29,6 @@ from genehive.validation.outer import FoldResult
 from genehive.validation.plan import Plan
 from genehive.validation.procedure import Validation, outer_folds, run_validation
 
-__all__ = ["ready_to_fit", "select"]
-
 PathLike = str | os.PathLike[str]
 Status = Callable[[str], None]
 

@@ -14,8 +14,8 @@ from genehive.errors import InputError
 from genehive.fitting import fit
 from genehive.hooks import hookimpl
 from genehive.method import compose
+from genehive.pairing import ready_to_fit
 from genehive.registry import registry
-from genehive.selection import ready_to_fit
 from genehive_plugins.multiview.knowledge.folder import intdis
 from genehive_plugins.multiview.sample_zscore import SampleZScore
 
