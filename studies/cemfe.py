@@ -19,9 +19,9 @@ from filter_protocols import (
     study_samples,
 )
 
-from genehive.fitting import fit
-from genehive.method import compose
-from genehive.prefiltering import run_prefilters
+from genehive.pipeline.composing import compose
+from genehive.pipeline.fitting import fit
+from genehive.pipeline.prefiltering import run_prefilters
 
 DATA = ("Colon", "Prostate 102", "Leukemia", "Lymphoma", "Lung")
 CLASSIFIERS = ("svm", "knn", "naive-bayes")

@@ -14,9 +14,9 @@ from common import load
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.preprocessing import scale
 
-from genehive.fitting import fit
-from genehive.folds import make_folds
-from genehive.scoring import make_scorer
+from genehive.pipeline.fitting import fit
+from genehive.pipeline.folds import make_folds
+from genehive.pipeline.scoring import make_scorer
 
 # The file of each data set, and whether the paper took its training samples only.
 FILES = {

@@ -19,10 +19,10 @@ from scipy import stats
 from sklearn.feature_selection import f_classif, mutual_info_classif, r_regression
 
 from genehive.contracts import Training
-from genehive.fitting import fit, one_thread
-from genehive.method import compose
-from genehive.prefiltering import best_first, gene_scores, run_prefilters
-from genehive.stage import Stage
+from genehive.pipeline.composing import compose
+from genehive.pipeline.fitting import fit, one_thread
+from genehive.pipeline.prefiltering import best_first, gene_scores, run_prefilters
+from genehive.pipeline.stages import named_stage
 from genehive_plugins.classifiers.mfsac import BASES, FILTERS
 from genehive_plugins.classifiers.mfsac.clustering import Clusterer
 from genehive_plugins.classifiers.mfsac.ensemble import MFSACClassifier
@@ -39,11 +39,11 @@ def wide_cohort():
 
 
 def scorer(training, name, **options):
-    return partial(gene_scores, Stage.named("prefilter", name, options), training)
+    return partial(gene_scores, named_stage("prefilter", name, options), training)
 
 
 def selector(training, name, **options):
-    return partial(run_prefilters, [Stage.named("prefilter", name, options)], training)
+    return partial(run_prefilters, [named_stage("prefilter", name, options)], training)
 
 
 def once(work):

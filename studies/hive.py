@@ -16,9 +16,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from genehive.fitting import fit, one_thread
-from genehive.method import compose
-from genehive.validation import metrics
+from genehive.outcomes import metrics
+from genehive.pipeline.composing import compose
+from genehive.pipeline.fitting import fit, one_thread
 from genehive.validation.plan import Plan
 
 SETS = {

@@ -22,8 +22,8 @@ from sklearn.preprocessing import StandardScaler
 
 from genehive import GeneSelector
 from genehive.contracts import Training
-from genehive.fitting import fit
-from genehive.method import compose
+from genehive.pipeline.composing import compose
+from genehive.pipeline.fitting import fit
 
 GOALS = {"Golub": 0.90, "Khan": 0.94, "MLL": 0.90, "Singh": 0.85}
 TIMED = ("witten_cervical_mirna_counts", "gems_srbct", "golub_leukemia")

@@ -13,10 +13,10 @@ from common import show
 
 import genehive
 from genehive.contracts import Training
-from genehive.fitting import fit
+from genehive.outcomes.interval import EVIDENCE_PER_SAMPLE, effective_samples, wilson_interval
+from genehive.outcomes.metrics import balanced_accuracy
+from genehive.pipeline.fitting import fit
 from genehive.validation.estimate import held_out_accuracy
-from genehive.validation.interval import EVIDENCE_PER_SAMPLE, effective_samples, wilson_interval
-from genehive.validation.metrics import balanced_accuracy
 from genehive.validation.outer import run_fold
 from genehive.validation.plan import Plan
 

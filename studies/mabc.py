@@ -8,7 +8,7 @@ import numpy as np
 from common import arguments, load, show
 
 import genehive
-from genehive.fitting import fit
+from genehive.pipeline.fitting import fit
 from genehive.validation.estimate import held_out_accuracy
 from genehive.validation.outer import run_fold
 from genehive.validation.plan import Plan

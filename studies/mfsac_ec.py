@@ -24,11 +24,11 @@ from sklearn import config_context
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
 from sklearn.preprocessing import StandardScaler
 
-from genehive.classifying import fit_classifier
-from genehive.fitting import fit, one_thread
-from genehive.folds import make_folds
-from genehive.method import compose
-from genehive.stage import Stage
+from genehive.pipeline.classifying import fit_classifier
+from genehive.pipeline.composing import compose
+from genehive.pipeline.fitting import fit, one_thread
+from genehive.pipeline.folds import make_folds
+from genehive.pipeline.stages import named_stage
 from genehive_plugins.classifiers.mfsac import FILTERS
 from genehive_plugins.classifiers.mfsac.selection import balanced_bootstrap, find_features
 from genehive_plugins.classifiers.mfsac.voters import fit_voter
@@ -164,7 +164,7 @@ def table_4(folder):
 
 def rivals_on(training):
     """Return the accuracy of each gene selection with each classifier, both ways."""
-    plain = [Stage.named("classifier", b, {"n_neighbors": 3} if b == "knn" else {}) for b in BASES]
+    plain = [named_stage("classifier", b, {"n_neighbors": 3} if b == "knn" else {}) for b in BASES]
     ensembles = {"AdaBoost": AdaBoostClassifier(), "bagging": BaggingClassifier(n_estimators=70)}
     results = defaultdict(list)
     for prefilter in ("none", *FILTERS, "mrmr", "fcbf", "cfs"):

@@ -12,8 +12,8 @@ import pandas as pd
 from common import arguments, load, show
 
 import genehive
-from genehive.fitting import fit
-from genehive.models import Model
+from genehive.models.model import Model
+from genehive.pipeline.fitting import fit
 from genehive.registry import registry
 from genehive.validation.plan import Plan
 

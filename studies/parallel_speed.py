@@ -15,7 +15,7 @@ from pathlib import Path
 
 from common import arguments, show
 
-from genehive.comparison import Comparison
+from genehive.workflows.comparison import Comparison
 
 SETS = ("gems_srbct", "gems_dlbcl")
 FITS_A_SEED = 6 * len(SETS)

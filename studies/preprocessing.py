@@ -8,14 +8,14 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 
 import genehive
 from genehive.contracts import Training
-from genehive.fitting import fit
-from genehive.stage import Stage
-from genehive.transforming import transformed
-from genehive.validation.metrics import balanced_accuracy
+from genehive.outcomes.metrics import balanced_accuracy
+from genehive.pipeline.fitting import fit
+from genehive.pipeline.stages import named_stage
+from genehive.pipeline.transforming import transformed
 
 
 def preprocess(name, X):
-    stage = Stage.named("preprocess", name)
+    stage = named_stage("preprocess", name)
     return transformed([stage.spec.load().fit(Training(X), **stage.options)], X)
 
 

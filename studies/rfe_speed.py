@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 
 from genehive import compose
 from genehive.contracts import Training
-from genehive.fitting import fit
+from genehive.pipeline.fitting import fit
 
 GENES, PANEL = 300, 10
 

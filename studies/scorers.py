@@ -21,9 +21,9 @@ from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from genehive.folds import make_folds
-from genehive.scoring import make_scorer
-from genehive.stage import Stage
+from genehive.pipeline.folds import make_folds
+from genehive.pipeline.scoring import make_scorer
+from genehive.pipeline.stages import named_stage
 
 PEERS = {
     "knn": KNeighborsClassifier(),
@@ -92,7 +92,7 @@ def numpy_knn(X, y, folds):
 
 def measure(X, y, name, cv):
     folds = make_folds(cv, y, None, np.random.default_rng(0))
-    scorer = make_scorer(Stage.named("classifier", name), X, y, folds)
+    scorer = make_scorer(named_stage("classifier", name), X, y, folds)
     costs, sizes = np.ones(len(y), np.int64), np.diff(folds.starts)
     steps = search_load(scorer, costs, BATCHES.get(name, 100), np.random.default_rng(0))
     count = len(steps) * BATCH
@@ -128,7 +128,7 @@ def agreement(sets, name):
         ours = theirs = 0
         for X, y in sets:
             folds = make_folds(5, y)
-            scorer = make_scorer(Stage.named("classifier", name), X, y, folds)
+            scorer = make_scorer(named_stage("classifier", name), X, y, folds)
             for _ in range(10):
                 subset = tuple(sorted(rng.choice(GENES, size, replace=False).tolist()))
                 started = time.process_time()

@@ -14,8 +14,8 @@ from scipy.stats import wilcoxon
 from sklearn.metrics import balanced_accuracy_score
 
 from genehive import compose
-from genehive.fitting import fit
-from genehive.folds import stratified_splits
+from genehive.pipeline.fitting import fit
+from genehive.pipeline.folds import stratified_splits
 
 SEARCHES = ("mabc", "abc", "ga", "aco", "random")
 SETS = ("gems_9_tumors", "gems_brain_tumor1", "gems_dlbcl")

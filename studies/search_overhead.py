@@ -18,10 +18,8 @@ from pymoo.operators.crossover.pntx import TwoPointCrossover
 from pymoo.operators.mutation.bitflip import BitflipMutation
 from pymoo.operators.sampling.rnd import BinaryRandomSampling
 
-from genehive.budget import Budget
-from genehive.contracts import Fitness, Task, Training
-from genehive.objective import Objective
-from genehive.stage import Stage
+from genehive.contracts import Budget, Fitness, Objective, Task, Training
+from genehive.pipeline.stages import named_stage
 
 CANDIDATES = 10_000
 
@@ -41,7 +39,7 @@ class HashedFront(Fitness):
 
 
 def ours(name, n_genes):
-    search = Stage.named("search", name)
+    search = named_stage("search", name)
     if "candidates" in search.options:
         search = search.with_options({"candidates": CANDIDATES})
     budget = Budget()

@@ -16,12 +16,10 @@ from common import arguments, cpu_seconds, load, show
 from joblib import Memory
 
 from genehive import compose, subset_scorer
-from genehive.budget import Budget, BudgetSpent
-from genehive.contracts import Task, Training
-from genehive.fitting import fit
-from genehive.folds import make_folds
-from genehive.objective import Objective
-from genehive.stage import Stage
+from genehive.contracts import Budget, BudgetSpent, Objective, Task, Training
+from genehive.pipeline.fitting import fit
+from genehive.pipeline.folds import make_folds
+from genehive.pipeline.stages import named_stage
 from genehive_plugins.fitness.accuracy import Accuracy
 
 GENES, CAP, SEEDS = 100, 10, 5
@@ -56,10 +54,10 @@ def run_peer(python, peer, classifier, X, y, splits):
 
 def run_ours(search, classifier, X, y, splits, seed, most=None):
     training = Training(X, y, rng=np.random.default_rng(seed), max_genes=CAP)
-    stage, budget = Stage.named("classifier", classifier), Budget(most)
+    stage, budget = named_stage("classifier", classifier), Budget(most)
     objective = Objective(Accuracy(training, stage, cv=splits), GENES, cap=CAP, budget=budget)
     with suppress(BudgetSpent):
-        Stage.named("search", search).build(Task(training, CAP, X[:, :0], stage, budget, objective))
+        named_stage("search", search).build(Task(training, CAP, X[:, :0], stage, budget, objective))
     return objective
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from common import arguments, load, show
 
 from genehive import compose
-from genehive.fitting import fit
+from genehive.pipeline.fitting import fit
 
 SETS = ("gems_brain_tumor2", "alon_colon", "vantveer_breast_partial", "biolab_gse412_partial")
 SETTINGS = {

@@ -13,8 +13,8 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.svm import SVC, _libsvm
 
 import genehive
-from genehive.fitting import fit
-from genehive.objective import Objective
+from genehive.contracts import Objective
+from genehive.pipeline.fitting import fit
 
 DATA_SETS = (
     "gems_srbct",

@@ -15,9 +15,9 @@ from scipy.stats import rankdata
 from sklearn.cluster import KMeans
 from umvmo_common import CHIPS, build_knowledge, knowledge_arguments
 
-from genehive.budget import Budget
-from genehive.fitting import fit, one_thread
-from genehive.method import compose
+from genehive.contracts import Budget
+from genehive.pipeline.composing import compose
+from genehive.pipeline.fitting import fit, one_thread
 from genehive_plugins.multiview import OBJECTIVES
 from genehive_plugins.multiview.clustering import Clusterings
 from genehive_plugins.multiview.ensemble import conclude

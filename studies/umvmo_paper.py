@@ -18,10 +18,10 @@ from sklearn.metrics import accuracy_score, f1_score, recall_score
 from umvmo_common import CHIPS, SOURCES, build_knowledge, knowledge_arguments
 
 import genehive
-from genehive.fitting import fit, one_thread
-from genehive.method import compose
-from genehive.pairing import ready_to_fit
-from genehive.scale import describe_scale
+from genehive.pipeline.composing import compose
+from genehive.pipeline.fitting import fit, one_thread
+from genehive.runs.preparing import ready_to_fit
+from genehive.values.kinds import describe_scale
 from genehive_plugins.multiview import OBJECTIVES
 from genehive_plugins.multiview.distances import UNKNOWN, mean_of
 from genehive_plugins.multiview.samples import split_samples

@@ -20,9 +20,9 @@ from goatools import semantic
 from goatools.obo_parser import GODag
 from umvmo_common import SOURCES, build_knowledge, knowledge_arguments
 
-from genehive.fitting import fit, one_thread
-from genehive.method import compose
-from genehive.pairing import ready_to_fit
+from genehive.pipeline.composing import compose
+from genehive.pipeline.fitting import fit, one_thread
+from genehive.runs.preparing import ready_to_fit
 from genehive_plugins.multiview.clustering import Clusterings, medoids_of, nearest_centres
 from genehive_plugins.multiview.distances import FARTHEST, from_similarities
 from genehive_plugins.multiview.knowledge import ontology

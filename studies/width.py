@@ -32,13 +32,13 @@ from threadpoolctl import threadpool_limits
 from width_inputs import FILES, SHAPES, Cohort
 
 import genehive
-from genehive.fitting import fit
 from genehive.inspection import prepare
-from genehive.prefiltering import run_prefilters, top_genes
+from genehive.pipeline.fitting import fit
+from genehive.pipeline.prefiltering import run_prefilters, top_genes
+from genehive.pipeline.resources import load_resources
+from genehive.pipeline.transforming import transformed
 from genehive.registry import registry
 from genehive.report import write_report
-from genehive.resources import load_resources
-from genehive.transforming import transformed
 
 EVALUATIONS = 1000
 SECONDS_OF_SEARCH = 2

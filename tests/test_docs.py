@@ -12,7 +12,7 @@ import pytest
 
 import genehive
 from genehive.cli import main
-from genehive.study.file import run_study
+from genehive.workflows.study import run_study
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

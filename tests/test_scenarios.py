@@ -24,12 +24,12 @@ from sklearn.model_selection import StratifiedKFold
 
 import genehive
 from genehive import Dataset, InputError, compose
-from genehive.fitting import fit
-from genehive.folds import leave_one_out, stratified_splits
 from genehive.inspection import inspect
-from genehive.pairing import ready_to_fit
-from genehive.parallel import Workers
+from genehive.pipeline.fitting import fit
+from genehive.pipeline.folds import leave_one_out, stratified_splits
 from genehive.registry import registry
+from genehive.runs.preparing import ready_to_fit
+from genehive.runs.workers import Workers
 from genehive.validation.outer import run_fold
 from genehive.validation.plan import Plan
 
@@ -78,7 +78,7 @@ def with_gaps(data):
 
 @pytest.fixture
 def _no_report(monkeypatch):
-    monkeypatch.setattr("genehive.selection.write_report", lambda *_: None)
+    monkeypatch.setattr("genehive.workflows.selection.write_report", lambda *_: None)
 
 
 @pytest.fixture(scope="module")
@@ -284,7 +284,7 @@ def test_a_huge_c_on_unscaled_intensities_ends(classifier, planted):
 
 @pytest.mark.parametrize("search", names("search", lambda spec: spec.name not in ("top", "none")))
 def test_a_search_reports_its_progress(search, planted, monkeypatch):
-    monkeypatch.setattr("genehive.budget._PROGRESS_SECONDS", -1)
+    monkeypatch.setattr("genehive.contracts.budget._PROGRESS_SECONDS", -1)
     method = quick("umvmo") if search == "umvmo" else quick("f-test", search=search, max_genes=3)
     counts = []
     fit(*ready_to_fit(method, planted(genes=400)), progress=counts.append)

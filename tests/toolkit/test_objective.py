@@ -3,9 +3,7 @@ import time
 import numpy as np
 import pytest
 
-from genehive.budget import Budget, BudgetSpent
-from genehive.contracts import NOT_BETTER, Fitness
-from genehive.objective import Objective
+from genehive.contracts import NOT_BETTER, Budget, BudgetSpent, Fitness, Objective
 
 
 class Sum(Fitness):

@@ -5,10 +5,10 @@ import pytest
 
 from genehive import InputError, compose
 from genehive.contracts import Training
-from genehive.fitting import fit
-from genehive.preprocessing import preprocessing_plan
+from genehive.pipeline.fitting import fit
+from genehive.pipeline.preprocessing import preprocessing_plan
 from genehive.registry import registry
-from genehive.scale import describe_scale
+from genehive.values.kinds import describe_scale
 
 rng = np.random.default_rng(0)
 NOISE = rng.normal(size=(30, 200))

@@ -12,15 +12,15 @@ _PUBLIC = {
     "InputError": "errors",
     "PanelClassifier": "estimators",
     "Result": "results.result",
-    "compare": "comparison",
-    "compose": "method",
+    "compare": "workflows.comparison",
+    "compose": "pipeline.composing",
     "hookimpl": "hooks",
-    "load": "models",
+    "load": "models.model",
     "read": "reading",
-    "run_study": "study.file",
-    "select": "selection",
-    "subset_scorer": "scoring",
-    "tune": "tuning",
+    "run_study": "workflows.study",
+    "select": "workflows.selection",
+    "subset_scorer": "pipeline.scoring",
+    "tune": "workflows.tuning",
 }
 __all__ = list(_PUBLIC)
 

@@ -9,12 +9,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
-from genehive.options import Option
-
-if TYPE_CHECKING:
-    from genehive.method import Method
+from genehive.method import Method
+from genehive.options import Option, resolve_options
 
 Target = str | Callable[..., Any]
 
@@ -54,6 +52,10 @@ class CodeSpec(Component):
     def all_options(self) -> tuple[Option, ...]:
         """The component's own options, and any that its kind adds."""
         return self.options
+
+    def resolve(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Check these options, and fill in the defaults."""
+        return resolve_options(self.all_options, given, f"{self.name} {self.kind}")
 
     def load(self) -> Any:
         """Import the component's code."""

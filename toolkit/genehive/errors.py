@@ -1,4 +1,4 @@
-"""The error that users see, and the wording that its messages share."""
+"""The error that users see, and the wording that all messages share."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -15,6 +15,19 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     texts = [str(name) for name in names]
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 gene", "1,200 genes" or "2 classes"."""
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith(('s', 'ch')) else 's'}"
+
+
+def printable(text: object) -> str:
+    """Spell out control characters, line breaks included, so that no name steers a terminal."""
+    return "".join(
+        letter if letter.isprintable() else letter.encode("unicode_escape").decode()
+        for letter in str(text)
+    )
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:

@@ -14,13 +14,14 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from genehive.classifying import gives_probabilities
 from genehive.contracts import Bools, Floats, Training
 from genehive.errors import InputError
-from genehive.fitting import child_seed, fit
-from genehive.method import Method, Names, compose
-from genehive.resources import load_resources
-from genehive.scoring import with_class_codes
+from genehive.method import Method
+from genehive.pipeline.classifying import gives_probabilities
+from genehive.pipeline.composing import Names, compose
+from genehive.pipeline.fitting import child_seed, fit
+from genehive.pipeline.resources import load_resources
+from genehive.pipeline.scoring import with_class_codes
 
 _ARRAY_RULES: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
 

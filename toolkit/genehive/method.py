@@ -3,18 +3,11 @@
 from __future__ import annotations
 
 import json
-import os
-import tomllib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from genehive.components import MethodSpec
-from genehive.errors import InputError, listing, unknown_name
-from genehive.options import Option, resolve_options, split_names
-from genehive.registry import registry
-from genehive.stage import Stage
+from genehive.options import Option
 
 DEFAULT_METHOD = "hive"
 CHAINED = ("preprocess", "prefilter")
@@ -29,7 +22,36 @@ LIMITS = (
     Option("tuned_on", tuple, (), "Fingerprints of the samples that tuned the method"),
 )
 
-Names = str | Sequence[str] | None
+
+@dataclass(frozen=True)
+class Stage:
+    """A component's record, and a value for each of its options."""
+
+    spec: Any
+    options: Mapping[str, Any]
+
+    @property
+    def name(self) -> str:
+        return str(self.spec.name)
+
+    @property
+    def key(self) -> str:
+        """What comes before an option's name in ``--set``."""
+        chained = self.spec.kind in CHAINED
+        return f"{self.spec.kind}.{self.name}" if chained else str(self.spec.kind)
+
+    def with_options(self, options: Mapping[str, Any]) -> Stage:
+        """Return the stage with these options changed."""
+        return Stage(self.spec, self.spec.resolve({**self.options, **options}))
+
+    def build(self, *arguments: Any) -> Any:
+        """Call the component's code with these arguments, then its options."""
+        return self.spec.load()(*arguments, **self.options)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the stage as JSON values."""
+        options = json.loads(json.dumps(dict(self.options), default=repr), parse_constant=str)
+        return {"name": self.name, "options": options}
 
 
 @dataclass(frozen=True)
@@ -79,169 +101,3 @@ class Method:
             for stage in self.stages()
             for name, value in stage.options.items()
         }
-
-
-def compose(
-    method: str | os.PathLike[str] | Mapping[str, Any] | Method | None = None,
-    *,
-    preprocess: Names = None,
-    prefilter: Names = None,
-    search: str | None = None,
-    fitness: str | None = None,
-    classifier: Any = None,
-    options: Mapping[str, Any] | None = None,
-    **limits: Any,
-) -> Method:
-    """Build a method from a named one, swapping any stage, and refuse it if it cannot work.
-
-    Parameters
-    ----------
-    method
-        A method's name, a method file (JSON or TOML), or what ``Method.to_dict`` returns.
-    preprocess, prefilter, search, fitness, classifier
-        Names that replace the method's own. A component that the method already has keeps its
-        options. ``classifier`` may also be an import path or a scikit-learn classifier.
-    options
-        Such as ``{"search.colony_size": 40, "prefilter.kruskal.share": 0.03}``.
-    **limits
-        ``max_genes``, ``include``, ``exclude``, ``max_evaluations``, ``time_limit`` and
-        ``panel_only``. None keeps the method's own.
-    """
-    composed = _starting_point(DEFAULT_METHOD if method is None else method)
-    for kind, names in (("preprocess", preprocess), ("prefilter", prefilter)):
-        if names is not None:
-            chosen = dict.fromkeys(name for name in split_names(names) if name != "none")
-            chain: dict[str, Any] = {kind: tuple(_swap(composed, kind, name) for name in chosen)}
-            composed = replace(composed, **chain)
-    if classifier is not None:
-        composed = replace(composed, classifier=_swap(composed, "classifier", classifier))
-    if search is not None:
-        composed = replace(composed, search=_swap(composed, "search", search))
-        composed = replace(composed, fitness=_suitable_fitness(composed))
-    if fitness is not None:
-        composed = replace(composed, fitness=_swap(composed, "fitness", fitness))
-    composed = _with_limits(_with_options(composed, options or {}), limits)
-    _check(composed)
-    return composed
-
-
-def _starting_point(method: Any) -> Method:
-    if isinstance(method, Method):
-        return method
-    if isinstance(method, Mapping):
-        return _from_dict(method)
-    if not isinstance(method, str | os.PathLike):
-        raise InputError(
-            f"A method is a name or a file; got a {type(method).__name__}. Pass classes as labels=."
-        )
-    if isinstance(method, os.PathLike) or str(method).endswith((".json", ".toml")):
-        return _from_file(Path(method))
-    spec: MethodSpec = registry().get("method", str(method))
-    record = {kind: getattr(spec, kind) for kind in STAGES}
-    return _from_dict({"name": spec.name, **record, "options": spec.options})
-
-
-def _from_file(path: Path) -> Method:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        record = dict(tomllib.loads(text) if path.suffix == ".toml" else json.loads(text))
-    except (OSError, TypeError, ValueError) as error:
-        raise InputError(f"Cannot read the method file {path}: {error}") from error
-    # A run's result.json holds its method, so it serves as a method file.
-    return _from_dict(record["method"] if isinstance(record.get("method"), dict) else record)
-
-
-def _from_dict(record: Mapping[str, Any]) -> Method:
-    limit_names = [option.name for option in LIMITS]
-    for key in record:
-        if key not in (known := ("name", "options", *STAGES, *limit_names)):
-            raise unknown_name("part of a method", key, known)
-    if not (record.get("search") and record.get("classifier")):
-        raise InputError("A method must name at least a search and a classifier.")
-    stages: dict[str, Any] = {}
-    for kind in STAGES:
-        entry = record.get(kind)
-        if kind in CHAINED:
-            entries = entry if isinstance(entry, list | tuple) else [entry] if entry else []
-            stages[kind] = tuple(Stage.from_record(kind, each) for each in entries)
-        else:
-            stages[kind] = Stage.from_record(kind, entry) if entry else None
-    method = Method(str(record.get("name", "custom")), **stages)
-    if method.fitness is None:
-        method = replace(method, fitness=_suitable_fitness(method))
-    method = _with_options(method, record.get("options", {}))
-    return _with_limits(method, {name: record.get(name) for name in limit_names})
-
-
-def _swap(method: Method, kind: str, name: Any) -> Stage:
-    present = (stage for stage in method.stages(kind) if stage.name == name)
-    return next(present, None) or Stage.named(kind, name)
-
-
-def _suitable_fitness(method: Method) -> Stage | None:
-    search = method.search.spec
-    if search.fitness is None:
-        return None
-    if method.fitness and method.fitness.spec.multi_objective == search.multi_objective:
-        return method.fitness
-    return Stage.named("fitness", search.fitness)
-
-
-def _with_options(method: Method, options: Mapping[str, Any]) -> Method:
-    for key, value in options.items():
-        kind, _, rest = key.partition(".")
-        if kind not in STAGES or not rest:
-            raise unknown_name("option", key, method.settings())
-        owner, _, option = rest.rpartition(".")
-        stages = method.stages(kind)
-        targets = [stage for stage in stages if owner in ("", stage.name)]
-        if len(targets) != 1:
-            raise InputError(
-                f"{key} must name one {kind} of this method, as {kind}.NAME.{option}; "
-                f"it has {listing(stage.name for stage in stages) or 'none'}."
-            )
-        changed = tuple(
-            stage.with_options({option: value}) if stage is targets[0] else stage
-            for stage in stages
-        )
-        update: dict[str, Any] = {kind: changed if kind in CHAINED else changed[0]}
-        method = replace(method, **update)
-    return method
-
-
-def _with_limits(method: Method, limits: Mapping[str, Any]) -> Method:
-    given = {name: value for name, value in limits.items() if value is not None}
-    checked = resolve_options(LIMITS, given, "method")
-    for name in ("include", "exclude"):
-        checked[name] = tuple(dict.fromkeys(checked[name]))
-    return replace(method, **{name: checked[name] for name in given})
-
-
-def _check(method: Method) -> None:
-    search, fitness = method.search.spec, method.fitness
-    if fitness and search.fitness is None:
-        raise InputError(
-            f"The search {search.name} selects by itself and takes no fitness. "
-            f"Leave out the fitness {fitness.name}, or choose another search."
-        )
-    if fitness and fitness.spec.multi_objective != search.multi_objective:
-        needed = "several objectives" if search.multi_objective else "a single objective"
-        raise InputError(
-            f"The search {search.name} needs a fitness with {needed}, which {fitness.name} is "
-            f"not. Use the fitness {search.fitness}, or another search."
-        )
-    if fitness and method.classifier.spec.selects_genes:
-        raise InputError(
-            f"The classifier {method.classifier.name} chooses its own genes, so it cannot run "
-            "inside a fitness. Use it with the search none."
-        )
-    if both := sorted(set(method.include) & set(method.exclude)):
-        raise InputError(f"{listing(both)} cannot be both included and excluded. Drop one of them.")
-    if method.max_genes is not None and len(method.include) > method.max_genes:
-        raise InputError(
-            f"{len(method.include)} included genes do not fit in a panel of at most "
-            f"{method.max_genes}. Raise max_genes, or include fewer."
-        )
-    for stage in method.stages():
-        if stage.spec.check:
-            stage.spec.check(method)

@@ -16,15 +16,16 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone, is_classifier
 
-from genehive.classifying import fit_classifier
 from genehive.components import Component
 from genehive.contracts import GAVE_UP, NOT_BETTER, Cutoff, Training
-from genehive.fitting import fit
-from genehive.folds import make_folds
-from genehive.method import Method, compose
-from genehive.prefiltering import run_prefilters
-from genehive.scoring import EstimatorScorer, make_scorer
-from genehive.stage import Stage
+from genehive.method import Method, Stage
+from genehive.pipeline.classifying import fit_classifier
+from genehive.pipeline.composing import compose
+from genehive.pipeline.fitting import fit
+from genehive.pipeline.folds import make_folds
+from genehive.pipeline.prefiltering import run_prefilters
+from genehive.pipeline.scoring import EstimatorScorer, make_scorer
+from genehive.pipeline.stages import named_stage
 
 _SUBSETS = [(0,), (0, 1), (0, 1, 2), (1, 2, 7), (5, 9, 11, 20), (0, 1, 2, 3)]
 
@@ -95,9 +96,9 @@ def _check_prefilter(stage: Stage) -> None:
 
 def _check_search(stage: Stage) -> None:
     spec = stage.spec
-    fitness = Stage.named("fitness", spec.fitness) if spec.fitness else None
-    ranking = Stage.named("prefilter", "f-test", {"count": 20})
-    _check_method(Method("test", (), (ranking,), stage, fitness, Stage.named("classifier", "svm")))
+    fitness = named_stage("fitness", spec.fitness) if spec.fitness else None
+    ranking = named_stage("prefilter", "f-test", {"count": 20})
+    _check_method(Method("test", (), (ranking,), stage, fitness, named_stage("classifier", "svm")))
 
 
 def _check_method(method: Method) -> None:
@@ -113,7 +114,7 @@ def _check_method(method: Method) -> None:
 
 
 def _check_fitness(stage: Stage) -> None:
-    fitness = stage.build(planted_training(), Stage.named("classifier", "svm"))
+    fitness = stage.build(planted_training(), named_stage("classifier", "svm"))
     values, several = fitness.score(_SUBSETS), len(fitness.objectives) > 1
     _require(several == stage.spec.multi_objective, "declares whether it has several objectives")
     _require(len(fitness.maximize) == len(fitness.objectives), "gives each objective a direction")

@@ -12,12 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from genehive.classifying import class_scores, fit_classifier
 from genehive.compiled import flatten, kernel
 from genehive.contracts import GAVE_UP, Bools, Cutoff, Floats, Ints, Scorer, Subset
-from genehive.folds import Folds
-from genehive.forecast import paced
-from genehive.stage import Stage
+from genehive.pipeline.classifying import class_scores, fit_classifier
+from genehive.pipeline.folds import Folds
+from genehive.pipeline.stages import named_stage
 
 UNSURE = -1
 
@@ -29,7 +28,7 @@ class CheckedScorer(Scorer):
         self.truth = y[folds.tested].astype(np.int64)
         self.n_classes = int(y.max()) + 1
         self.fold_of = np.repeat(np.arange(len(folds.splits)), np.diff(folds.starts))
-        self._classifier = Stage.named("classifier", name, options)
+        self._classifier = named_stage("classifier", name, options)
         self._X, self._y, self._folds = X, y, folds
         self._no_scores = np.empty((0, self.n_classes))
 
@@ -83,7 +82,7 @@ class CheckedScorer(Scorer):
 
     def _unsure_folds(self, subset: Subset, calls: Ints) -> Iterator[tuple[slice, Any, Floats]]:
         starts = self._folds.starts
-        for fold in paced(list(dict.fromkeys(self.fold_of[calls == UNSURE].tolist()))):
+        for fold in dict.fromkeys(self.fold_of[calls == UNSURE].tolist()):
             train, test = self._folds.splits[fold]
             X = self._X[:, subset]
             fitted = self.fit(X[train], self._y[train])

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from genehive.compiled import kernel
 from genehive.contracts import Floats, Ints
-from genehive.folds import Folds
+from genehive.pipeline.folds import Folds
 from genehive_plugins.classifiers.checked import UNSURE, CheckedScorer, by_gene
 from genehive_plugins.classifiers.svm.lanes import (
     LANES,

@@ -11,7 +11,7 @@ import numpy as np
 
 from genehive.compiled import kernel
 from genehive.contracts import Floats, Ints
-from genehive.folds import Folds
+from genehive.pipeline.folds import Folds
 from genehive_plugins.classifiers.checked import (
     UNSURE,
     CheckedScorer,

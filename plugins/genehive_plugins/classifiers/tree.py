@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from genehive.compiled import kernel
 from genehive.contracts import Floats, Ints
-from genehive.folds import Folds
+from genehive.pipeline.folds import Folds
 from genehive_plugins.classifiers.checked import UNSURE, CheckedScorer, sample_weights
 
 _Codes = NDArray[np.uint32]  # unsigned, so the loops need no check for negative indices

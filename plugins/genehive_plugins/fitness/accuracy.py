@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from genehive.contracts import GAVE_UP, NOT_BETTER, Cutoff, Fitness, Floats, Subset, Training
-from genehive.folds import make_folds
-from genehive.scoring import make_scorer
-from genehive.stage import Stage
+from genehive.method import Stage
+from genehive.pipeline.folds import make_folds
+from genehive.pipeline.scoring import make_scorer
 
 # Costs are whole numbers, so that a loss does not depend on the order in which it is summed.
 _MOST_CLASS_COST = 2**40

@@ -6,9 +6,9 @@ import numpy as np
 
 from genehive.compiled import kernel
 from genehive.contracts import Fitness, Floats, Ints, Subset, Training
-from genehive.folds import make_folds
-from genehive.scoring import make_scorer
-from genehive.stage import Stage
+from genehive.method import Stage
+from genehive.pipeline.folds import make_folds
+from genehive.pipeline.scoring import make_scorer
 
 
 class Auc(Fitness):

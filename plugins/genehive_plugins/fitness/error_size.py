@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from genehive.contracts import Fitness, Floats, Subset, Training
-from genehive.stage import Stage
+from genehive.method import Stage
 from genehive_plugins.fitness.accuracy import Accuracy, BalancedAccuracy
 
 

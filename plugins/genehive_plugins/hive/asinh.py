@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from genehive.contracts import Floats, Training, Transform
-from genehive.scale import describe_scale
+from genehive.values.kinds import describe_scale
 
 _SAMPLES_EXAMINED = 16
 

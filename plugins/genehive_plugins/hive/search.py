@@ -13,11 +13,9 @@ from itertools import combinations
 
 import numpy as np
 
-from genehive.budget import BudgetSpent
-from genehive.contracts import Floats, Ints, Selection, Task
-from genehive.folds import Split, stratified_splits
-from genehive.objective import Objective
-from genehive.prefiltering import best_first
+from genehive.contracts import BudgetSpent, Floats, Ints, Objective, Selection, Task
+from genehive.pipeline.folds import Split, stratified_splits
+from genehive.pipeline.prefiltering import best_first
 from genehive_plugins.hive import CLASSIFIER
 from genehive_plugins.hive.calibration import calibrate, choose_size
 from genehive_plugins.hive.discriminant import discriminant

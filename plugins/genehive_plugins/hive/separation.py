@@ -18,7 +18,7 @@ from copy import copy
 import numpy as np
 
 from genehive.contracts import Fitness, Floats, Ints, Subset, Training
-from genehive.stage import Stage
+from genehive.method import Stage
 from genehive_plugins.hive.moments import Moments
 
 # Keeps the correlations of identical genes invertible.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pymoo.core.problem import Problem
 
-from genehive.budget import BudgetSpent
+from genehive.contracts import BudgetSpent
 from genehive_plugins.searches.amosa.annealing import AMOSA, Perturb, Sample
 
 

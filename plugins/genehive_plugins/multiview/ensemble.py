@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from genehive.prefiltering import best_first
+from genehive.pipeline.prefiltering import best_first
 from genehive_plugins.multiview.clustering import (
     Clusterings,
     Partition,

@@ -13,10 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from genehive.budget import Budget, BudgetSpent
-from genehive.contracts import Ints, Selection, Task, Training
+from genehive.contracts import Budget, BudgetSpent, Ints, Selection, Task, Training
 from genehive.errors import InputError, listing
-from genehive.stage import Stage
+from genehive.pipeline.stages import named_stage
 from genehive_plugins.multiview.annealing import anneal
 from genehive_plugins.multiview.clustering import Clusterings, Solution
 from genehive_plugins.multiview.details import describe_genes, describe_runs
@@ -109,7 +108,7 @@ def build_views(training: Training, views: Sequence[str]) -> tuple[Ints, dict[st
     for view in views:
         if view != "correlation":
             others[view] = as_distances(
-                Stage.named("view", view).build(training), view, len(usable)
+                named_stage("view", view).build(training), view, len(usable)
             )
             usable &= others[view].rows != UNKNOWN
     columns = np.flatnonzero(usable)

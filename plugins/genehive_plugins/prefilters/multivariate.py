@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from genehive.contracts import Bools, Floats, Ints, Training
-from genehive.prefiltering import best_first, top_genes
+from genehive.pipeline.prefiltering import best_first, top_genes
 from genehive_plugins.prefilters.formulas import settled
 from genehive_plugins.prefilters.information import ROUNDING, Information
 from genehive_plugins.prefilters.univariate import f_test

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from genehive.contracts import Bools, Floats, Training, Transform
-from genehive.scale import levels_differ, undetected
+from genehive.values.kinds import levels_differ, undetected
 
 _CONFOUNDED_P = 0.01
 _CONFOUNDED_ODDS = 1.1

@@ -12,7 +12,7 @@ import numpy as np
 
 from genehive.contracts import Bools, Floats, Ints, Training, Transform
 from genehive.errors import InputError, unknown_name
-from genehive.scale import base_of_logged_counts, describe_scale, levels_differ
+from genehive.values.kinds import base_of_logged_counts, describe_scale, levels_differ
 
 _CONFOUNDED_P = 0.05
 _CONFOUNDED_RATIO = 1.25

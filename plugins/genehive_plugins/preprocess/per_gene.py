@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from genehive.contracts import Floats, Training, Transform
-from genehive.scale import describe_scale
+from genehive.values.kinds import describe_scale
 
 _BLOCK_CELLS = 1 << 16
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from genehive.contracts import Floats, Training, Transform
-from genehive.quantiles import match_quantiles, mean_quantiles
+from genehive.values.quantiles import match_quantiles, mean_quantiles
 
 
 @dataclass(frozen=True)

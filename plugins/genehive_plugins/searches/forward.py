@@ -8,9 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from genehive.budget import BudgetSpent
-from genehive.contracts import NOT_BETTER, Selection, Subset, Task
-from genehive.objective import Objective
+from genehive.contracts import NOT_BETTER, BudgetSpent, Objective, Selection, Subset, Task
 from genehive_plugins.searches.plain import wanted_size
 
 

@@ -16,8 +16,7 @@ from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 from pymoo.core.sampling import Sampling
 
-from genehive.contracts import Bools, Subset, Task
-from genehive.objective import Objective
+from genehive.contracts import Bools, Objective, Subset, Task
 from genehive_plugins.searches.amosa.annealing import AMOSA
 from genehive_plugins.searches.moves import Moves
 

@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from genehive.classifying import fit_classifier
 from genehive.contracts import Floats, Ints, Selection, Task
-from genehive.prefiltering import best_first
-from genehive.stage import Stage
+from genehive.method import Stage
+from genehive.pipeline.classifying import fit_classifier
+from genehive.pipeline.prefiltering import best_first
+from genehive.pipeline.stages import named_stage
 from genehive_plugins.classifiers.svm.linear import PairSolver
 from genehive_plugins.classifiers.svm.workspace import class_costs
 from genehive_plugins.searches.plain import head_of, wanted_size
@@ -43,7 +44,7 @@ def rfe(task: Task, *, size: int, step: float) -> Selection:
 def _weigher(task: Task) -> Callable[[Ints], Floats]:
     """Weigh genes by the classifier or, if it has no weights, by a linear SVM with C = 1."""
     classifier, seed = task.classifier, int(task.rng.integers(2**32))
-    svm = classifier if classifier.name == "svm" else Stage.named("classifier", "svm")
+    svm = classifier if classifier.name == "svm" else named_stage("classifier", "svm")
     by_svm = _SvmWeigher(task, svm) if classifier is svm or classifier.spec.selects_genes else None
 
     def weigh(genes: Ints) -> Floats:

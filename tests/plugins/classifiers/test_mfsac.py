@@ -13,8 +13,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from genehive.contracts import Training
 from genehive.errors import InputError
-from genehive.prefiltering import gene_scores
-from genehive.stage import Stage
+from genehive.pipeline.prefiltering import gene_scores
+from genehive.pipeline.stages import named_stage
 from genehive_plugins.classifiers.mfsac import BASES, FILTERS, OPTIONS
 from genehive_plugins.classifiers.mfsac.clustering import Clusterer
 from genehive_plugins.classifiers.mfsac.ensemble import MFSACClassifier
@@ -62,7 +62,7 @@ def test_a_lone_gene_scores_in_a_cluster_as_in_the_prefilter(planted, name):
     training = planted(classes=3).training()
     training = training.take_samples(training.y.argsort()).take_genes(np.array([0]))
     options = {"t-test": {"form": "zhou-wang"}, "relieff": {"n_neighbors": 3}}.get(name)
-    expected = gene_scores(Stage.named("prefilter", name, options), training)
+    expected = gene_scores(named_stage("prefilter", name, options), training)
     found = Clusterer(training.y, np.ones(40))(training.X, name)
     np.testing.assert_allclose(found.scores, expected)
 
@@ -137,7 +137,7 @@ def test_the_prefilter_gives_the_classifiers_ranking(planted):
     training = planted().training()
     fitted = MFSACClassifier(top=10, random_state=0).fit(training.X, training.y)
     rng = np.random.default_rng(np.random.RandomState(0).randint(2**31 - 1))
-    stage = Stage.named("prefilter", "mfsac", {"top": 10})
+    stage = named_stage("prefilter", "mfsac", {"top": 10})
     ranking = np.argsort(-gene_scores(stage, Training(training.X, training.y, rng=rng)))
     assert ranking[: len(fitted.columns_)].tolist() == fitted.columns_.tolist()
 

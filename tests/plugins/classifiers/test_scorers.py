@@ -8,9 +8,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from genehive.compiled import flatten
 from genehive.contracts import GAVE_UP, Cutoff
-from genehive.folds import make_folds
-from genehive.scoring import EstimatorScorer, make_scorer
-from genehive.stage import Stage
+from genehive.pipeline.folds import make_folds
+from genehive.pipeline.scoring import EstimatorScorer, make_scorer
+from genehive.pipeline.stages import named_stage
 from genehive_plugins.classifiers import naive_bayes
 from genehive_plugins.classifiers.checked import UNSURE, CheckedScorer
 from genehive_plugins.classifiers.standard import logistic
@@ -49,7 +49,7 @@ def cohort(kind, samples=37, genes=40, classes=3):
 
 
 def scorers(name, options, X, y, cv):
-    stage, folds = Stage.named("classifier", name, options), make_folds(cv, y)
+    stage, folds = named_stage("classifier", name, options), make_folds(cv, y)
     compiled = make_scorer(stage, X, y, folds)
     assert isinstance(compiled, CheckedScorer)
     return compiled, EstimatorScorer(stage, X, y, folds)
@@ -171,7 +171,7 @@ def test_logistic_leaves_lost_classes_ties_and_wide_subsets_to_scikit_learn():
     for cv, subset in cases:
         compiled, general = scorers("logistic", {}, X, y, cv)
         np.testing.assert_array_equal(compiled.decisions(subset), general.decisions(subset))
-    short = Stage.named("classifier", "logistic", {"max_iter": 5})
+    short = named_stage("classifier", "logistic", {"max_iter": 5})
     assert isinstance(make_scorer(short, X, y, make_folds(2, y)), EstimatorScorer)
 
 

@@ -16,7 +16,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 import genehive
 from genehive.contracts import GAVE_UP, Cutoff
-from genehive.folds import make_folds
+from genehive.pipeline.folds import make_folds
 from genehive_plugins.classifiers.svm import kernels, linear
 from genehive_plugins.classifiers.svm import scorer as scorer_module
 from genehive_plugins.classifiers.svm.linear import LinearSVM, solve_pairs

@@ -9,8 +9,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from genehive.contracts import NOT_BETTER, Training
-from genehive.folds import make_folds
-from genehive.stage import Stage
+from genehive.pipeline.folds import make_folds
+from genehive.pipeline.stages import named_stage
 
 SUBSETS = [(0,), (1, 5), (0, 2, 7)]
 
@@ -24,8 +24,8 @@ def cohort(*counts):
 
 def build(name, training, classifier="naive-bayes", **options):
     seeded = replace(training, rng=np.random.default_rng(3))
-    return Stage.named("fitness", name, options).build(
-        seeded, Stage.named("classifier", classifier)
+    return named_stage("fitness", name, options).build(
+        seeded, named_stage("classifier", classifier)
     )
 
 

@@ -5,9 +5,9 @@ from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.utils.estimator_checks import check_estimator
 
-from genehive.folds import make_folds
-from genehive.scoring import EstimatorScorer, make_scorer
-from genehive.stage import Stage
+from genehive.pipeline.folds import make_folds
+from genehive.pipeline.scoring import EstimatorScorer, make_scorer
+from genehive.pipeline.stages import named_stage
 from genehive_plugins.hive.discriminant import ShrunkenDiscriminant
 
 
@@ -62,7 +62,7 @@ def test_the_compiled_scorer_gives_the_classifiers_answers(cv, awkward, monkeypa
     else:
         monkeypatch.delattr("genehive_plugins.classifiers.checked.fit_classifier")
     options = {"variance_prior": 4, "correlation_prior": 20, "temperature": 2}
-    arguments = Stage.named("classifier", "shrunken-lda", options), X, y, make_folds(cv, y)
+    arguments = named_stage("classifier", "shrunken-lda", options), X, y, make_folds(cv, y)
     compiled, general = make_scorer(*arguments), EstimatorScorer(*arguments)
     subsets = [(0,), (0, 7), (1, 8), (2, 9), (3, 4, 5, 6), tuple(range(3, 30))]
     for subset in subsets:

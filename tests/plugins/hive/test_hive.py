@@ -3,8 +3,8 @@ import pytest
 
 from genehive.contracts import Training
 from genehive.errors import InputError
-from genehive.fitting import fit
-from genehive.method import compose
+from genehive.pipeline.composing import compose
+from genehive.pipeline.fitting import fit
 from genehive_plugins.hive.asinh import Asinh
 from genehive_plugins.hive.calibration import calibrate, choose_size
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from genehive.contracts import Training
-from genehive.fitting import fit
-from genehive.method import compose
-from genehive.stage import Stage
+from genehive.pipeline.composing import compose
+from genehive.pipeline.fitting import fit
+from genehive.pipeline.stages import named_stage
 
 
 def cohort(sizes, genes=12, seed=0):
@@ -18,7 +18,7 @@ def cohort(sizes, genes=12, seed=0):
 
 
 def separation(X, y, **options):
-    return Stage.named("fitness", "separation", options).build(Training(X, y), None)
+    return named_stage("fitness", "separation", options).build(Training(X, y), None)
 
 
 def transcription(X, y, subset):

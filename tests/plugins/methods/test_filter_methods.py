@@ -5,8 +5,8 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold
 
-from genehive.fitting import fit
-from genehive.method import compose
+from genehive.pipeline.composing import compose
+from genehive.pipeline.fitting import fit
 from genehive_plugins.methods.filters import METHODS
 
 NAMES = [spec.name for spec in METHODS]

@@ -11,11 +11,11 @@ import genehive
 from genehive.components import ViewSpec
 from genehive.contracts import Training
 from genehive.errors import InputError
-from genehive.fitting import fit
 from genehive.hooks import hookimpl
-from genehive.method import compose
-from genehive.pairing import ready_to_fit
+from genehive.pipeline.composing import compose
+from genehive.pipeline.fitting import fit
 from genehive.registry import registry
+from genehive.runs.preparing import ready_to_fit
 from genehive_plugins.multiview import distances
 from genehive_plugins.multiview.knowledge.folder import intdis
 from genehive_plugins.multiview.sample_zscore import SampleZScore

@@ -9,13 +9,13 @@ from sklearn.metrics import mutual_info_score, normalized_mutual_info_score
 
 from genehive.contracts import Training
 from genehive.errors import InputError
-from genehive.method import compose
-from genehive.prefiltering import best_first, gene_scores, run_prefilters, top_genes
-from genehive.stage import Stage
+from genehive.pipeline.composing import compose
+from genehive.pipeline.prefiltering import best_first, gene_scores, run_prefilters, top_genes
+from genehive.pipeline.stages import named_stage
 
 
 def keep(name, training, **options):
-    return run_prefilters([Stage.named("prefilter", name, options)], training).tolist()
+    return run_prefilters([named_stage("prefilter", name, options)], training).tolist()
 
 
 def families(samples=70, genes=12, classes=2, seed=0):
@@ -121,7 +121,7 @@ def test_top_genes_breaks_ties_as_a_full_sort_does(count):
 
 def test_union_orders_the_heads_by_best_rank():
     training, names = families(genes=80, classes=3), ("kruskal", "chi2", "relieff")
-    scores = np.array([gene_scores(Stage.named("prefilter", name), training) for name in names])
+    scores = np.array([gene_scores(named_stage("prefilter", name), training) for name in names])
     best_rank = stats.rankdata(-scores, "ordinal", axis=1).min(axis=0)
     kept = keep("union", training, filters=names, count=10)
     assert sorted(kept) == np.flatnonzero(best_rank <= 10).tolist()

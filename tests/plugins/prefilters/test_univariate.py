@@ -6,8 +6,8 @@ from sklearn.metrics import mutual_info_score
 
 from genehive.components import ScoreSpec
 from genehive.contracts import Training
-from genehive.prefiltering import gene_scores, run_prefilters
-from genehive.stage import Stage
+from genehive.pipeline.prefiltering import gene_scores, run_prefilters
+from genehive.pipeline.stages import named_stage
 from genehive_plugins.prefilters import COMPONENTS
 from genehive_plugins.prefilters.relieff import relieff_scores
 from genehive_plugins.prefilters.summary import Summary
@@ -16,7 +16,7 @@ SCORING = [spec.name for spec in COMPONENTS if isinstance(spec, ScoreSpec)]
 
 
 def scores(name, X, y, **options):
-    return gene_scores(Stage.named("prefilter", name, options), Training(X, y))
+    return gene_scores(named_stage("prefilter", name, options), Training(X, y))
 
 
 def cohort(classes, genes=30, samples=47):
@@ -55,7 +55,7 @@ def test_kruskal_is_scipys_with_and_without_ties(classes, digits):
 @pytest.mark.parametrize(("name", "test"), [("kruskal", stats.kruskal), ("f-test", stats.f_oneway)])
 def test_alpha_keeps_what_scipy_finds_significant(name, test):
     X, y = cohort(3, genes=200)
-    kept = run_prefilters([Stage.named("prefilter", name, {"alpha": 0.05})], Training(X, y))
+    kept = run_prefilters([named_stage("prefilter", name, {"alpha": 0.05})], Training(X, y))
     assert sorted(kept) == np.flatnonzero(test(*by_class(X, y)).pvalue <= 0.05).tolist()
 
 
@@ -167,5 +167,5 @@ def test_scores_ignore_units_and_a_large_offset(name):
 def test_every_prefilter_keeps_a_gene_of_the_smallest_folds(name, y, genes, spread):
     X = spread * np.random.default_rng(0).normal(size=(len(y), genes))
     X.flags.writeable = False
-    kept = run_prefilters([Stage.named("prefilter", name)], Training(X, np.array(y)))
+    kept = run_prefilters([named_stage("prefilter", name)], Training(X, np.array(y)))
     assert 1 <= len(kept) == len(set(kept))

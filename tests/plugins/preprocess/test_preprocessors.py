@@ -4,8 +4,8 @@ from scipy import stats
 
 from genehive import InputError
 from genehive.contracts import Training
+from genehive.pipeline.stages import named_stage
 from genehive.registry import registry
-from genehive.stage import Stage
 from genehive_plugins.preprocess.per_gene import gene_quantiles
 from genehive_plugins.preprocess.thinning import thin_reads
 
@@ -14,7 +14,7 @@ GAP = np.nan
 
 
 def fitted(name, X, y=None, **options):
-    stage = Stage.named("preprocess", name, options)
+    stage = named_stage("preprocess", name, options)
     return stage.spec.load().fit(Training(np.asarray(X, float), y), **stage.options)
 
 

@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
 
-from genehive.budget import Budget
-from genehive.contracts import Fitness, Task, Training
-from genehive.objective import Objective
-from genehive.stage import Stage
+from genehive.contracts import Budget, Fitness, Objective, Task, Training
+from genehive.pipeline.stages import named_stage
 
 
 @pytest.fixture
@@ -35,4 +33,4 @@ def task_for():
 @pytest.fixture
 def search():
     """Run a search by name, with its defaults for the options not given."""
-    return lambda name, task, **options: Stage.named("search", name, options).build(task)
+    return lambda name, task, **options: named_stage("search", name, options).build(task)

@@ -11,11 +11,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from genehive import InputError, compose, searching
-from genehive.fitting import fit
-from genehive.objective import Objective
+from genehive import InputError, compose
+from genehive.contracts import Objective
+from genehive.pipeline import searching
+from genehive.pipeline.fitting import fit
+from genehive.pipeline.resources import load_resources
 from genehive.registry import registry
-from genehive.resources import load_resources
 
 
 def names(kind):
@@ -197,7 +198,7 @@ def test_a_seed_repeats_in_a_new_process(planted):
 import json, numpy
 from genehive import compose
 from genehive.contracts import Training
-from genehive.fitting import fit
+from genehive.pipeline.fitting import fit
 fits = [fit(compose(each), Training(**numpy.load("cohort.npz")), 5) for each in {methods}]
 print(json.dumps([[each.panel.tolist(), each.search.trace] for each in fits]))
 """

@@ -7,9 +7,7 @@ from pymoo.core.problem import ElementwiseProblem, Problem
 from pymoo.optimize import minimize
 
 from genehive import InputError, compose
-from genehive.budget import Budget
-from genehive.contracts import Task
-from genehive.objective import Objective
+from genehive.contracts import Budget, Objective, Task
 from genehive.options import resolve_options
 from genehive.testing import planted_training
 from genehive_plugins.searches.mabc import OPTIONS, selection

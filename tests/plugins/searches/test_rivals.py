@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from genehive import InputError, compose
-from genehive.fitting import fit
+from genehive.pipeline.fitting import fit
 from genehive_plugins.searches.moves import Moves
 from genehive_plugins.searches.rivals.ants import Trails
 from genehive_plugins.searches.rivals.bees import Colony

@@ -9,7 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
 from genehive import InputError, compose
-from genehive.fitting import fit
+from genehive.pipeline.fitting import fit
 
 
 def table(scores):

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from genehive import Dataset, compose
-from genehive.fitting import fit
-from genehive.models import Model
+from genehive.models.model import Model
+from genehive.pipeline.fitting import fit
 
 
 @pytest.fixture(scope="session")

@@ -5,10 +5,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from genehive.classifying import class_scores, fit_classifier, gives_probabilities
 from genehive.models.freezing import freeze
+from genehive.pipeline.classifying import class_scores, fit_classifier, gives_probabilities
+from genehive.pipeline.stages import named_stage
 from genehive.registry import registry
-from genehive.stage import Stage
 
 CASES = [
     *((spec.name, {}) for spec in registry().components("classifier")),
@@ -28,7 +28,7 @@ CASES = [
 def test_a_rule_answers_as_its_classifier_does(planted, name, options, classes):
     cohort = planted(samples=150, genes=6, classes=classes, shift=1).training()
     X, y = cohort.X[:45], cohort.y[:45]
-    classifier = fit_classifier(Stage.named("classifier", name, options), X, y)
+    classifier = fit_classifier(named_stage("classifier", name, options), X, y)
     rule = freeze(classifier, X, y)
     np.testing.assert_array_equal(rule.predict(cohort.X), classifier.predict(cohort.X))
     scores = rule.scores(cohort.X)

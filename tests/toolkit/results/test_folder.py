@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from genehive import InputError
-from genehive.results.folder import NewFolder, read_record
-from genehive.results.text import read_csv, write_csv
+from genehive.files import read_csv, write_csv
+from genehive.runs.folder import NewFolder, read_record
 
 
 def test_a_failure_leaves_nothing(tmp_path):

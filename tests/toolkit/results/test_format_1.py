@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import genehive
-from genehive.results.folder import read_record
-from genehive.tracking.runs import run_of
+from genehive.runs.folder import read_record
+from genehive.runs.tracking.runs import run_of
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 

@@ -2,8 +2,8 @@ import numpy as np
 from sklearn.feature_selection import f_classif
 
 from genehive import compose
-from genehive.classifying import fit_classifier
 from genehive.contracts import Training
+from genehive.pipeline.classifying import fit_classifier
 from genehive.validation.outer import run_fold
 from genehive.validation.plan import Plan
 

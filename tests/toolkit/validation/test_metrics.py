@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics as reference
 
-from genehive.validation import metrics
-from genehive.validation.interval import effective_samples, wilson_interval
+from genehive.outcomes import metrics
+from genehive.outcomes.interval import effective_samples, wilson_interval
 
 
 @pytest.mark.parametrize("classes", [2, 5])

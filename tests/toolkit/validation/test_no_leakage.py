@@ -5,8 +5,8 @@ import pytest
 
 from genehive import compose
 from genehive.contracts import Training
-from genehive.fitting import fit
-from genehive.folds import make_folds
+from genehive.pipeline.fitting import fit
+from genehive.pipeline.folds import make_folds
 from genehive.registry import registry
 from genehive.validation.estimate import held_out_accuracy
 from genehive.validation.outer import run_fold

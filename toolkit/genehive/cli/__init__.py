@@ -9,8 +9,7 @@ from importlib import import_module
 import click
 
 from genehive import __version__
-from genehive.errors import InputError
-from genehive.terminal import printable
+from genehive.errors import InputError, printable
 
 COMMANDS = (
     "select",

@@ -26,7 +26,7 @@ def command(data: tuple[str, ...], methods: tuple[str, ...], **options: Any) -> 
     command does only what is missing.
     """
     with status_line() as status:
-        from genehive.comparison import compare
+        from genehive.workflows.comparison import compare
 
         result = compare(data, ",".join(methods), status=status, **options)
     click.echo(repr(result))

@@ -7,8 +7,7 @@ import click
 
 from genehive.cli.options import data_options
 from genehive.cli.progress import status_line
-from genehive.errors import listing
-from genehive.terminal import printable
+from genehive.errors import listing, printable
 
 
 @click.command("inspect")

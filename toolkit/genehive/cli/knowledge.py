@@ -7,8 +7,8 @@ import click
 
 from genehive.cli.progress import status_line
 from genehive.components import load_target
+from genehive.errors import printable
 from genehive.registry import registry
-from genehive.terminal import printable
 
 
 def _file(flag: str, help: str) -> Any:

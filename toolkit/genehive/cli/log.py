@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from genehive.terminal import printable
+from genehive.errors import printable
 
 
 @click.command("log")
@@ -15,8 +15,8 @@ def command(folders: tuple[Path, ...], tracking_uri: str | None) -> None:
 
     FOLDERS come from select, compare or tune. What the store has already is not added again.
     """
-    from genehive.results.folder import read_record
-    from genehive.tracking import Tracker
+    from genehive.runs.folder import read_record
+    from genehive.runs.tracking import Tracker
 
     for folder in folders:
         read_record(folder)

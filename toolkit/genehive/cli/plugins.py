@@ -6,10 +6,9 @@ from typing import Any
 import click
 
 from genehive.components import KINDS
-from genehive.errors import InputError, unknown_name
-from genehive.method import compose
+from genehive.errors import InputError, printable, unknown_name
+from genehive.pipeline.composing import compose
 from genehive.registry import registry
-from genehive.terminal import printable
 
 
 @click.command("plugins")

@@ -8,8 +8,7 @@ import click
 
 from genehive.cli.options import data_options
 from genehive.cli.progress import status_line
-from genehive.errors import InputError
-from genehive.terminal import printable
+from genehive.errors import InputError, printable
 
 _HEADER = b"sample,call,reason,"
 
@@ -27,9 +26,9 @@ def command(run_dir: str, data: str, out: str | None, trust: str, **read_options
     """
     destination = None if out is None else _checked(Path(out).expanduser())
     with status_line() as status:
-        from genehive.models import load
+        from genehive.files import csv_text, write_csv
         from genehive.models.evaluation import evaluate, known_labels
-        from genehive.results.text import write_csv
+        from genehive.models.model import load
 
         model = load(run_dir, trust=trust)
         status("Reading and calling the samples")
@@ -38,9 +37,11 @@ def command(run_dir: str, data: str, out: str | None, trust: str, **read_options
     table = calls.reset_index()
     if destination:
         destination.parent.mkdir(parents=True, exist_ok=True)
+        write_csv(table, destination)
     elif sys.stdout.isatty():
-        table = table.rename(columns=printable).map(_shown)
-    write_csv(table, destination or sys.stdout)
+        sys.stdout.write(csv_text(table.rename(columns=printable).map(_shown)))
+    else:
+        sys.stdout.write(csv_text(table))
 
     reasons = calls.loc[calls["call"] == "", "reason"].str.partition(":")
     withheld = reasons[0].value_counts().items() if len(reasons) else ()

@@ -26,7 +26,7 @@ def command(data: str, **options: Any) -> None:
     DATA is an expression file, or example:srbct (Khan et al. 2001).
     """
     with status_line() as status:
-        from genehive.selection import select
+        from genehive.workflows.selection import select
 
         result = select(data, status=status, **options)
     click.echo(repr(result))

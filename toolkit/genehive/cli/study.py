@@ -24,7 +24,7 @@ def command(context: click.Context, file: str, **options: Any) -> int:
     if context.get_parameter_source("random_state") is click.core.ParameterSource.DEFAULT:
         options["random_state"] = None  # so that the file's seed stands
     with status_line() as status:
-        from genehive.study.file import run_study
+        from genehive.workflows.study import run_study
 
         results = run_study(file, status=status, **options)
     click.echo("\n\n".join(map(repr, results.values())))

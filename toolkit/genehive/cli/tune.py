@@ -46,7 +46,7 @@ def command(data: str, **options: Any) -> int:
     It writes method.json, for select --method. Run again, the same command resumes.
     """
     with status_line() as status:
-        from genehive.tuning import tune
+        from genehive.workflows.tuning import tune
 
         result = tune(data, status=status, **options)
     click.echo(repr(result))

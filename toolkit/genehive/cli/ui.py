@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import click
 
-from genehive.tracking.location import resolve_uri, without_password
+from genehive.runs.tracking.location import resolve_uri, without_password
 
 
 @click.command("ui")
@@ -21,7 +21,7 @@ def command(tracking_uri: str | None, port: int, no_browser: bool) -> None:
     """Open MLflow's dashboard on the tracked runs. Only this machine can reach it."""
     import webbrowser
 
-    from genehive.tracking.dashboard import dashboard
+    from genehive.runs.tracking.dashboard import dashboard
 
     def show(address: str, more: str = "") -> None:
         click.echo(f"The dashboard is at {address}{more}")

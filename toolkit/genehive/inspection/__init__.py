@@ -11,7 +11,7 @@ from genehive.errors import InputError, listing
 from genehive.inspection import genes, samples
 from genehive.inspection.findings import Finding, Inspection
 from genehive.inspection.labels import class_sizes, label_findings, where_labels_are
-from genehive.scale import describe_scale
+from genehive.values.kinds import describe_scale
 
 __all__ = ["Finding", "Inspection", "inspect", "prepare", "where_labels_are"]
 

@@ -36,8 +36,3 @@ class Inspection:
             for each in self.findings
         ]
         return {**vars(self), "classes": dict(self.classes), "findings": findings}
-
-
-def counted(count: int, noun: str) -> str:
-    """Return "1 gene", "1,200 genes" or "2 classes"."""
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith(('s', 'ch')) else 's'}"

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from genehive.contracts import Bools, Floats, Ints
-from genehive.errors import listing
-from genehive.inspection.findings import Finding, counted
+from genehive.errors import counted, listing
+from genehive.inspection.findings import Finding
 from genehive.reading.names import unsuffixed
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"

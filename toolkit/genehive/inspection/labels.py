@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from genehive.dataset import Dataset
-from genehive.errors import listing
-from genehive.inspection.findings import Finding, counted
+from genehive.errors import counted, listing
+from genehive.inspection.findings import Finding
 from genehive.reading.roles import label_candidates
 
 

@@ -1,5 +1,1 @@
-"""The saved model, which calls new samples."""
-
-from genehive.models.model import Model, load
-
-__all__ = ["Model", "load"]
+"""The predictor that is validated and shipped, its rules and its stored form."""

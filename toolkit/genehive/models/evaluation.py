@@ -12,11 +12,10 @@ import pandas as pd
 
 from genehive.contracts import Ints
 from genehive.dataset import Dataset, codes
-from genehive.errors import InputError, listing
+from genehive.errors import InputError, listing, printable
+from genehive.outcomes.interval import effective_samples, wilson_interval
+from genehive.outcomes.metrics import auc, balanced_accuracy
 from genehive.reading.names import folded
-from genehive.terminal import printable
-from genehive.validation.interval import effective_samples, wilson_interval
-from genehive.validation.metrics import auc, balanced_accuracy
 
 if TYPE_CHECKING:
     from genehive.models.model import Model

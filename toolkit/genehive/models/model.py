@@ -17,6 +17,7 @@ import pandas as pd
 from genehive.contracts import Bools, Floats, Ints
 from genehive.dataset import Dataset
 from genehive.errors import InputError, listing
+from genehive.files import write_csv
 from genehive.models.alignment import Aligned, align, symbols_of
 from genehive.models.coefficients import coefficient_table
 from genehive.models.evaluation import Evaluation, evaluate, fingerprints
@@ -27,12 +28,11 @@ from genehive.models.steps import Step, apply_steps, cut_to_panel, split_steps
 from genehive.models.storage import RECORD_FILE, read_records, write_records
 from genehive.options import split_names
 from genehive.reading import as_dataset
-from genehive.results.text import write_csv
-from genehive.scale import describe_scale
+from genehive.values.kinds import describe_scale
 
 if TYPE_CHECKING:
-    from genehive.fitting import Fit
     from genehive.method import Method
+    from genehive.pipeline.fitting import Fit
 
 # Beyond this, squares overflow; no assay comes near it.
 _LARGEST_VALUE = 1e100
@@ -261,7 +261,7 @@ class Model:
         features = apply_steps(self.gene_steps, panel)
         if isinstance(self.classifier, Rule):
             return self.classifier.predict(features), self.classifier.scores(features)
-        from genehive.classifying import class_scores
+        from genehive.pipeline.classifying import class_scores
 
         scores = class_scores(self.classifier, features, len(self.classes))
         return self.classifier.predict(features), scores

@@ -11,7 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from genehive.contracts import Floats, Ints
-from genehive.voting import vote, vote_scores
+from genehive.models.voting import vote, vote_scores
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Gaussian(Rule):
 
 @dataclass(frozen=True)
 class Pairwise(Rule):
-    """One against one. ``weights`` has a row for each pair, as ``genehive.voting`` orders them."""
+    """One against one. ``weights`` has a row for each pair, in the order of ``voting``."""
 
     gives_probabilities: ClassVar[bool] = False
     weights: Floats

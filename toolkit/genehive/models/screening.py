@@ -11,8 +11,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from genehive.contracts import Floats, Ints
-from genehive.quantiles import match_quantiles, mean_quantiles
-from genehive.scale import undetected
+from genehive.values.kinds import undetected
+from genehive.values.quantiles import match_quantiles, mean_quantiles
 
 FEWEST_KNOWN = 50
 _FEWEST_GENES = 100

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from genehive.contracts import Floats, Ints, Transform
-from genehive.transforming import transformed
+from genehive.pipeline.transforming import transformed
 
 _TRIAL_SAMPLES = 20
 

@@ -14,9 +14,9 @@ import numpy as np
 
 from genehive import __version__
 from genehive.errors import InputError
+from genehive.files import write_json
 from genehive.models.steps import Step
 from genehive.registry import registry
-from genehive.results.folder import write_json
 
 FORMAT = 2
 RECORD_FILE = "model.json"

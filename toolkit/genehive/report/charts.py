@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import PercentFormatter
 
-from genehive.terminal import printable
+from genehive.errors import printable
 
 Arguments = ParamSpec("Arguments")
 

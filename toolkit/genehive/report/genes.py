@@ -8,8 +8,8 @@ import pandas as pd
 
 from genehive.contracts import Floats, Training
 from genehive.dataset import Dataset
-from genehive.scale import FEWEST_GENES_FOR_DEPTH
-from genehive.stage import Stage
+from genehive.pipeline.stages import named_stage
+from genehive.values.kinds import FEWEST_GENES_FOR_DEPTH
 
 LEAST_CORRELATION = 0.7
 _MOST_SUBSTITUTES = 3
@@ -21,7 +21,7 @@ def comparable_values(dataset: Dataset, scale: str) -> tuple[pd.DataFrame, str]:
     """Return the values to describe and draw, and their unit. Depth is taken out of counts."""
     X = dataset.X
     if scale == "counts" and X.shape[1] >= FEWEST_GENES_FOR_DEPTH:
-        stage, counts = Stage.named("preprocess", "log-cpm"), X.to_numpy(np.float64)
+        stage, counts = named_stage("preprocess", "log-cpm"), X.to_numpy(np.float64)
         logs = stage.spec.load().fit(Training(counts), **stage.options).transform(counts)
         return pd.DataFrame(logs, X.index, X.columns), "log2 counts per million"
     if scale == "linear" and np.nanmin(X.to_numpy()) > 0:

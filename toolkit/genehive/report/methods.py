@@ -4,10 +4,10 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from genehive.errors import InputError
-from genehive.inspection.findings import counted
-from genehive.method import CHAINED, STAGES, compose
-from genehive.models import Model
+from genehive.errors import InputError, counted
+from genehive.method import CHAINED, STAGES
+from genehive.models.model import Model
+from genehive.pipeline.composing import compose
 from genehive.registry import registry
 
 Record = Mapping[str, Any]

@@ -8,8 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from genehive.inspection.findings import counted
-from genehive.terminal import printable
+from genehive.errors import counted, printable
 
 _UNDEFINED = "\N{EN DASH}"
 

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from genehive.contracts import Bools, Floats
+from genehive.outcomes import metrics
 from genehive.report.charts import (
     BLUE,
     GREY,
@@ -26,7 +27,6 @@ from genehive.report.charts import (
     colour,
     label,
 )
-from genehive.validation import metrics
 from genehive.validation.outer import CONTROLS
 
 Record = Mapping[str, Any]

@@ -6,9 +6,9 @@ from importlib.metadata import version
 from typing import Any
 
 from genehive.dataset import Dataset
-from genehive.fitting import Fit
 from genehive.method import Method
-from genehive.results.folder import FORMAT
+from genehive.pipeline.fitting import Fit
+from genehive.runs.folder import FORMAT
 
 _LIBRARIES = ("genehive", "numpy", "scipy", "scikit-learn", "numba", "pymoo", "deap")
 _VALIDATION_KEYS = (

@@ -11,10 +11,10 @@ from typing import Any
 
 import pandas as pd
 
-from genehive.results.folder import read_record, write_json
+from genehive.files import read_csv, write_csv, write_json
 from genehive.results.summary import summary_lines, verdict
 from genehive.results.tables import TEXT_COLUMNS, front_table
-from genehive.results.text import read_csv, write_csv
+from genehive.runs.folder import read_record
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +62,7 @@ class Result:
     @cached_property
     def model(self) -> Any:
         """The saved model, which calls new samples."""
-        from genehive.models import load
+        from genehive.models.model import load
 
         return self.fitted_model or load(self.folder)
 

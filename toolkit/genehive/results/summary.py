@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from genehive.terminal import printable
+from genehive.errors import printable
 from genehive.validation.outer import CONTROLS
 
 if TYPE_CHECKING:

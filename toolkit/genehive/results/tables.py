@@ -8,7 +8,7 @@ import pandas as pd
 
 from genehive.contracts import Ints
 from genehive.dataset import Dataset
-from genehive.validation.metrics import fold_frequencies
+from genehive.outcomes.metrics import fold_frequencies
 from genehive.validation.outer import FoldResult
 
 TEXT_COLUMNS = ("gene", "symbol", "sample", "class", "call", "panel")

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from genehive.contracts import Floats, Ints, Training
-from genehive.validation import metrics
-from genehive.validation.interval import accuracy_interval, difference_interval
+from genehive.outcomes import metrics
+from genehive.outcomes.interval import accuracy_interval, difference_interval
 from genehive.validation.outer import CONTROLS, FoldResult
 
 Calls = Callable[[FoldResult], Ints]

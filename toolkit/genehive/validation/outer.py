@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from genehive.classifying import class_scores, fit_classifier, gives_probabilities
 from genehive.contracts import Floats, Ints, Training
 from genehive.errors import InputError
-from genehive.fitting import Fit, child_seed, fit_transform, one_thread
 from genehive.method import Method
-from genehive.prefiltering import top_genes
+from genehive.pipeline.classifying import class_scores, fit_classifier, gives_probabilities
+from genehive.pipeline.fitting import Fit, child_seed, fit_transform, one_thread
+from genehive.pipeline.prefiltering import top_genes
 from genehive.validation.plan import OuterFold
 
 CONTROLS = {

@@ -9,9 +9,9 @@ import pandas as pd
 
 from genehive.contracts import Ints, Training
 from genehive.dataset import codes
-from genehive.fitting import Seed, child_seed
-from genehive.folds import Split, leave_one_out, stratified_splits
 from genehive.options import Option, resolve_options
+from genehive.pipeline.fitting import Seed, child_seed
+from genehive.pipeline.folds import Split, leave_one_out, stratified_splits
 
 OPTIONS = (
     Option("folds", int, 5, "Outer folds, or leave-one-out", low=2, choices=("loo",)),

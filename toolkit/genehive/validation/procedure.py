@@ -9,12 +9,12 @@ import numpy as np
 
 from genehive.contracts import Bools, Training
 from genehive.dataset import Dataset
-from genehive.fitting import Seed, child_seed
 from genehive.method import Method
-from genehive.tuned_samples import on_unseen_samples
+from genehive.pipeline.fitting import Seed, child_seed
 from genehive.validation.estimate import held_out_accuracy, summarise
 from genehive.validation.outer import FoldResult, run_fold
 from genehive.validation.plan import OuterFold, Plan, batch_folds, shuffled_labels
+from genehive.validation.tuned_samples import on_unseen_samples
 
 Runner = Callable[[str, Sequence[Callable[[], Any]]], list[Any]]
 """Takes a description of some units of work and the units, and returns their results."""

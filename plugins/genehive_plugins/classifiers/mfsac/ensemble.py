@@ -22,7 +22,7 @@ from genehive.contracts import Floats, Ints, Training
 from genehive.errors import InputError
 from genehive.models.rules import Projected, Rule, Vote
 from genehive.options import resolve_options
-from genehive.prefiltering import best_first
+from genehive.pipeline.prefiltering import best_first
 from genehive_plugins.classifiers.mfsac import FILTERS, OPTIONS
 from genehive_plugins.classifiers.mfsac.selection import Features, bootstrap_features, frequencies
 from genehive_plugins.classifiers.mfsac.voters import fit_voter

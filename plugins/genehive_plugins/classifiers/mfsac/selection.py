@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from genehive.contracts import Floats, Ints, Training
-from genehive.prefiltering import best_first, top_genes
+from genehive.pipeline.prefiltering import best_first, top_genes
 from genehive_plugins.classifiers.mfsac.clustering import RELIEF_NEIGHBOURS, Clusterer
 from genehive_plugins.prefilters import formulas
 from genehive_plugins.prefilters.relieff import relieff_scores

@@ -4,7 +4,7 @@ A fold is solved from the solution on all samples, by driving its held-out duals
 that are *apart*, each with its own kernel, start from their solutions for the last subset instead.
 """
 
-from genehive.voting import TIE
+from genehive.models.voting import TIE
 from genehive_plugins.classifiers.svm.block import LANES
 from genehive_plugins.classifiers.svm.drift import doubt
 from genehive_plugins.classifiers.svm.inlining import called, inlined, merged

@@ -7,7 +7,7 @@ import numpy as np
 
 from genehive.compiled import kernel
 from genehive.contracts import GAVE_UP, Floats, Ints
-from genehive.voting import TIE
+from genehive.models.voting import TIE
 from genehive_plugins.classifiers.svm.block import Block
 from genehive_plugins.classifiers.svm.decisions import Drift, decision, member, start_pair
 from genehive_plugins.classifiers.svm.inlining import inlined, merged

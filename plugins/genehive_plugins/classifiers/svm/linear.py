@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from genehive.contracts import Floats, Ints
 from genehive.models.freezing import linear_svm_rule
 from genehive.models.rules import Rule
-from genehive.voting import vote, vote_scores
+from genehive.models.voting import vote, vote_scores
 from genehive_plugins.classifiers.svm.block import array_in
 from genehive_plugins.classifiers.svm.solver import optimise
 from genehive_plugins.classifiers.svm.workspace import (

@@ -7,8 +7,8 @@ import numpy as np
 
 from genehive.compiled import flatten
 from genehive.contracts import NOT_BETTER, Cutoff, Floats, Ints, Scorer, Subset
-from genehive.folds import Folds
-from genehive.voting import vote, vote_scores
+from genehive.models.voting import vote, vote_scores
+from genehive.pipeline.folds import Folds
 from genehive_plugins.classifiers.svm import kernels
 from genehive_plugins.classifiers.svm.block import array_in
 from genehive_plugins.classifiers.svm.decisions import OWN_GAMMA

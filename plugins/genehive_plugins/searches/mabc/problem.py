@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from pymoo.core.problem import Problem
 
-from genehive.contracts import Bools
-from genehive.objective import Objective
+from genehive.contracts import Bools, Objective
 
 
 class SubsetProblem(Problem):

@@ -10,8 +10,7 @@ from typing import Any
 
 from deap import base, tools
 
-from genehive.contracts import NOT_BETTER, Subset, Task
-from genehive.objective import Objective
+from genehive.contracts import NOT_BETTER, Objective, Subset, Task
 from genehive_plugins.searches.moves import Moves
 
 _GLOBAL_RANDOM = threading.Lock()

@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+
+from genehive import compose
+from genehive.contracts import Training
+from genehive.pipeline import transforming
+from genehive.pipeline.fitting import fit_transform
+from genehive.registry import registry
+
+
+@pytest.mark.parametrize("rows", [None, np.arange(3, 30)])
+@pytest.mark.parametrize("name", [spec.name for spec in registry().components("preprocess")])
+def test_blocks_change_no_value_and_leave_the_callers_matrix_alone(monkeypatch, name, rows):
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(5, 1, (30, 50))
+    X[20, 7] = np.nan
+    X.flags.writeable = False
+    method = compose("f-test", preprocess=[name, "zscore"])
+    training = Training(X, np.arange(30) % 2)
+    whole = fit_transform(method, training, rows=rows)[1]
+    monkeypatch.setattr(transforming, "_BLOCK_CELLS", 200)
+    fitted, blockwise = fit_transform(method, training, rows=rows)
+    np.testing.assert_array_equal(blockwise, whole)
+    np.testing.assert_array_equal(fitted.preprocess(X)[-len(whole) :], whole)

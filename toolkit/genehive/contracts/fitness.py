@@ -1,0 +1,97 @@
+"""What scores subsets of genes."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from genehive.arrays import Floats, Ints
+
+Subset = tuple[int, ...]
+"""Column numbers, as Python integers in rising order."""
+
+NOT_BETTER = -np.inf
+"""Stands for the score of a subset that does not beat what it was asked to."""
+
+GAVE_UP = -1
+"""Stands for the loss of a subset on which a scorer stopped early."""
+
+
+class Cutoff(NamedTuple):
+    """Tells a scorer when it may give up.
+
+    Subset ``i`` is worth ``ceilings[i] - unit * loss``. Once that is at most ``beat``, its exact
+    loss is of no interest. In a ``race``, ``beat`` rises to the best worth so far in the batch.
+    """
+
+    ceilings: Floats
+    unit: float
+    beat: float
+    race: bool
+
+
+class Scorer(ABC):
+    """Cross-validates one classifier on subsets of the columns of one matrix.
+
+    Answers have a row for each entry of ``Folds.tested``; ``truth`` holds those samples' classes.
+    """
+
+    truth: Ints
+
+    @abstractmethod
+    def calls(self, subset: Subset) -> Ints:
+        """Return the held-out calls."""
+
+    @abstractmethod
+    def decisions(self, subset: Subset) -> Floats:
+        """Return held-out scores, with a column for each class; larger means more likely."""
+
+    def losses(self, subsets: Sequence[Subset], costs: Ints, cutoff: Cutoff | None = None) -> Ints:
+        """Sum ``costs`` over each subset's wrong calls, or put GAVE_UP where ``cutoff`` allows."""
+        return np.array(
+            [costs[self.calls(subset) != self.truth].sum() for subset in subsets], np.int64
+        )
+
+
+class Fitness(ABC):
+    """Scores subsets of the columns of the training matrix that it was built on.
+
+    Attributes
+    ----------
+    objectives, maximize
+        The name and the direction of each objective.
+    unit_range
+        Whether a single objective is maximised and lies in [0, 1].
+    stops_early
+        Whether ``score`` makes use of ``beat`` and ``race``. Only a single, maximised one may.
+    """
+
+    objectives: ClassVar[tuple[str, ...]] = ("fitness",)
+    maximize: ClassVar[tuple[bool, ...]] = (True,)
+    unit_range: ClassVar[bool] = False
+    stops_early: ClassVar[bool] = False
+
+    @abstractmethod
+    def score(
+        self, subsets: Sequence[Subset], beat: float | None = None, race: bool = False
+    ) -> Any:
+        """Return an array with a value for each subset, or a row if there are several objectives.
+
+        NOT_BETTER may replace a value that is at most ``beat`` or, in a ``race``, at most an
+        earlier value of the batch.
+        """
+
+    def additions(self, base: Subset, genes: Ints) -> Floats | None:
+        """Score ``base`` plus each of ``genes`` in one pass, if this fitness has a way to."""
+        return None
+
+    def accuracy(self, subset: Subset) -> float | None:
+        """Return the subset's inner cross-validated accuracy, if this fitness measures one."""
+        return None
+
+    def choose(self, front: Floats) -> int:
+        """Pick the panel from a front, a row of objectives each: by default, best in the first."""
+        return int(np.argmax(front[:, 0]) if self.maximize[0] else np.argmin(front[:, 0]))

@@ -1,0 +1,71 @@
+"""The samples that a stage learns from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genehive.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Training:
+    """The samples that a stage may learn from. Stages never write to its arrays.
+
+    Parameters
+    ----------
+    X
+        Samples by genes, float64.
+    y
+        Class codes from 0, each of them present, some perhaps in a single sample.
+    groups
+        Samples with the same code, such as one patient's, must stay on one side of any split.
+    genes
+        The name of each column.
+    rng
+        The stage's only source of randomness.
+    max_genes
+        The user's cap on the panel, if any.
+    """
+
+    X: Floats
+    y: Ints | None = None
+    groups: Ints | None = None
+    genes: NDArray[Any] = field(default_factory=lambda: np.empty(0, object))
+    rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
+    max_genes: int | None = None
+    resources: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not len(self.genes):
+            object.__setattr__(self, "genes", np.arange(self.X.shape[1]))
+
+    @property
+    def labels(self) -> Ints:
+        """``y``, for the stages that cannot do without it."""
+        if self.y is None:
+            raise ValueError("This stage needs class labels, but declares needs_labels=False.")
+        return self.y
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.labels.max()) + 1
+
+    def take_genes(self, columns: Ints) -> Training:
+        """Keep these columns, in this order."""
+        if np.array_equal(columns, np.arange(self.X.shape[1])):
+            return self
+        return replace(self, X=self.X.take(columns, axis=1), genes=self.genes[columns])
+
+    def take_samples(self, rows: Ints) -> Training:
+        """Keep these rows. Class codes stay as they are, so a class may go missing."""
+        return replace(
+            self,
+            X=self.X[rows],
+            y=None if self.y is None else self.y[rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )

@@ -1,0 +1,110 @@
+"""Measures of calls and scores against the truth. An undefined one is None."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from genehive.arrays import Floats, Ints
+
+Z_95 = float(ndtri(0.975))
+_RELIABILITY_BINS = 10
+
+
+def confusion_matrix(truth: Ints, calls: Ints, n_classes: int) -> Ints:
+    """Count calls, with a row for each true class."""
+    counts = np.bincount(truth * n_classes + calls, minlength=n_classes**2)
+    return counts.reshape(n_classes, n_classes)
+
+
+def sample_weights(truth: Ints) -> Floats:
+    """Weights that sum to 1, and give each class that is present the same share."""
+    sizes = np.bincount(truth)
+    return 1 / (sizes[truth] * np.count_nonzero(sizes))
+
+
+def balanced_mean(truth: Ints, values: Any) -> float:
+    """Average within each class that is present, then over those classes."""
+    sizes = np.bincount(truth)
+    return float(np.mean(np.bincount(truth, values)[sizes > 0] / sizes[sizes > 0]))
+
+
+def balanced_accuracy(truth: Ints, calls: Ints) -> float:
+    return balanced_mean(truth, calls == truth)
+
+
+def matthews(confusion: Ints) -> float:
+    """Matthews correlation for any number of classes; 0 if every call is the same."""
+    total, true, called = (confusion.sum(axis=axis, dtype=float) for axis in (None, 1, 0))
+    spread = (total**2 - called @ called) * (total**2 - true @ true)
+    return float((np.trace(confusion) * total - true @ called) / np.sqrt(spread)) if spread else 0.0
+
+
+def class_rates(confusion: Ints, code: int) -> dict[str, float | None]:
+    """Sensitivity, specificity, predictive values and false positive rate of one class."""
+    hits, members, called = confusion[code, code], confusion[code].sum(), confusion[:, code].sum()
+    others = confusion.sum() - members
+    rejections = others - (called - hits)
+    fractions = {
+        "sensitivity": (hits, members),
+        "specificity": (rejections, others),
+        "ppv": (hits, called),
+        "npv": (rejections, confusion.sum() - called),
+        "fpr": (called - hits, others),
+    }
+    return {name: float(top / of) if of else None for name, (top, of) in fractions.items()}
+
+
+def auc(truth: Ints, scores: Floats) -> float | None:
+    """The area under the ROC curve of each class present against the rest, averaged."""
+    areas = []
+    for code in np.unique(truth):
+        members, others = scores[truth == code, code], np.sort(scores[truth != code, code])
+        if len(others):
+            below = np.searchsorted(others, members) + np.searchsorted(others, members, "right")
+            areas.append(below.mean() / (2 * len(others)))
+    return mean_or_none(areas)
+
+
+def brier(truth: Ints, probabilities: Floats) -> float:
+    """Class-balanced mean squared error of the probabilities, halved for two classes."""
+    n_classes = probabilities.shape[1]
+    errors = ((probabilities - np.eye(n_classes)[truth]) ** 2).sum(axis=1)
+    return balanced_mean(truth, errors) / (2 if n_classes == 2 else 1)
+
+
+def reliability(truth: Ints, probabilities: Floats) -> list[dict[str, float]]:
+    """Bin every class's probabilities, and say how often it was the true one, classes balanced."""
+    weights = np.repeat(sample_weights(truth), probabilities.shape[1])
+    stated = probabilities.ravel()
+    happened = np.eye(probabilities.shape[1])[truth].ravel()
+    bins = np.minimum((stated * _RELIABILITY_BINS).astype(int), _RELIABILITY_BINS - 1)
+    return [
+        {
+            "probability": float(np.average(stated, weights=weights * (bins == each))),
+            "observed": float(np.average(happened, weights=weights * (bins == each))),
+            "count": int((bins == each).sum()),
+        }
+        for each in np.unique(bins)
+    ]
+
+
+def nogueira_stability(panels: Sequence[Ints], n_genes: int) -> float | None:
+    """The index of Nogueira, Sechidis and Brown (2018): 1 if all agree, about 0 by chance."""
+    shares = fold_frequencies(panels, n_genes)
+    mean_share = shares.mean()
+    if len(panels) < 2 or mean_share >= 1:
+        return None
+    variance = np.mean(shares * (1 - shares)) * len(panels) / (len(panels) - 1)
+    return float(1 - variance / (mean_share * (1 - mean_share)))
+
+
+def fold_frequencies(panels: Sequence[Ints], n_genes: int) -> Floats:
+    """The share of the panels that hold each gene."""
+    return np.bincount(np.concatenate(panels), minlength=n_genes) / len(panels)
+
+
+def mean_or_none(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(np.mean(known)) if known else None

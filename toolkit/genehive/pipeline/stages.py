@@ -1,0 +1,77 @@
+"""Finds the component of a stage: in the registry, or as a user's own classifier."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any
+
+from genehive.components import ClassifierSpec
+from genehive.errors import InputError, unknown_name
+from genehive.method import Stage
+from genehive.registry import registry
+
+
+class OwnEstimatorSpec(ClassifierSpec):
+    """A user's scikit-learn classifier. Its options are its parameters, which it checks itself."""
+
+    def resolve(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        known = self.load()().get_params()
+        for name in given:
+            if name not in known:
+                raise unknown_name(f"{self.name} option", name, known)
+        return {name: _literal(value) for name, value in given.items()}
+
+
+def named_stage(kind: str, name: Any, options: Mapping[str, Any] | None = None) -> Stage:
+    """Look a component up. A classifier may also be an import path or an estimator."""
+    if kind == "classifier" and (not isinstance(name, str) or "." in name or ":" in name):
+        stage = _own_estimator(name)
+    else:
+        stage = Stage(registry().get(kind, name), {})
+    return stage.with_options(options or {})
+
+
+def recorded_stage(kind: str, record: Any) -> Stage:
+    """Take a name, or what ``Stage.to_dict`` returns."""
+    if isinstance(record, str):
+        return named_stage(kind, record)
+    if not isinstance(record, Mapping) or not {"name"} <= set(record) <= {"name", "options"}:
+        raise InputError(f"A {kind} is a name, or a table of name and options; got {record!r}.")
+    return named_stage(kind, record["name"], record.get("options"))
+
+
+def _own_estimator(given: Any) -> Stage:
+    from sklearn.base import is_classifier
+
+    try:
+        estimator = resolve_name(given) if isinstance(given, str) else given
+        estimator = estimator() if isinstance(estimator, type) else estimator
+        usable = is_classifier(estimator)
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise InputError(
+            f"Cannot use {given!r} as a classifier ({error}). Give a name from `genehive plugins`, "
+            "or an import path such as sklearn.ensemble:RandomForestClassifier."
+        ) from error
+    if not usable:
+        raise InputError(f"{given!r} is not a scikit-learn classifier. Give one that is.")
+    kind = type(estimator)
+    name = given if isinstance(given, str) else f"{kind.__module__}:{kind.__qualname__}"
+    spec = OwnEstimatorSpec(name, "Your own classifier", partial(_configured, estimator))
+    return Stage(spec, estimator.get_params(deep=False))
+
+
+def _configured(estimator: Any, /, **options: Any) -> Any:
+    from sklearn.base import clone
+
+    # Cloned after the options are set too, since they may hold estimators of their own.
+    return clone(clone(estimator).set_params(**clone(options, safe=False)))
+
+
+def _literal(value: Any) -> Any:
+    """Read ``100``, ``0.5``, ``True`` or ``None`` typed on a command line; other text stays."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return json.loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
+    return value

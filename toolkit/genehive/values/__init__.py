@@ -1,0 +1,1 @@
+"""What expression values are, and arithmetic on whole samples."""

@@ -1,0 +1,1 @@
+"""What users ask for: select, compare, tune and study files."""

@@ -1,0 +1,60 @@
+"""Sorts the options of ``select``, which ``compare`` and ``tune`` take wherever they apply."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from genehive.dataset import Dataset
+from genehive.errors import unknown_name
+from genehive.method import LIMITS, STAGES, Stage
+from genehive.reading import as_dataset, read
+from genehive.runs.session import Setting
+from genehive.validation.plan import Plan
+
+METHOD_ARGUMENTS = (*STAGES, "options", *(limit.name for limit in LIMITS))
+READ_ARGUMENTS = tuple(inspect.signature(read).parameters)[1:]
+PLAN_ARGUMENTS = tuple(field.name for field in fields(Plan))
+_SETTING_ARGUMENTS = tuple(field.name for field in fields(Setting))
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """``method`` is for ``compose``, and ``reading`` for ``read``."""
+
+    method: dict[str, Any]
+    reading: dict[str, Any]
+    knowledge: Any
+    plan: Plan
+    setting: Setting
+
+
+def sort_arguments(options: Mapping[str, Any]) -> Arguments:
+    """Hand each option to the part that it is for."""
+    known = (*METHOD_ARGUMENTS, *READ_ARGUMENTS, *PLAN_ARGUMENTS, *_SETTING_ARGUMENTS, "knowledge")
+    for name in options:
+        if name not in known:
+            raise unknown_name("argument", name, known)
+
+    def part(names: tuple[str, ...]) -> dict[str, Any]:
+        return {name: options[name] for name in names if options.get(name) is not None}
+
+    return Arguments(
+        part(METHOD_ARGUMENTS),
+        part(READ_ARGUMENTS),
+        options.get("knowledge"),
+        Plan(**part(PLAN_ARGUMENTS)),
+        Setting(**part(_SETTING_ARGUMENTS)),
+    )
+
+
+def read_data(data: Any, arguments: Arguments) -> Dataset:
+    """Read a data set, as ``select`` does."""
+    if arguments.setting.status:
+        arguments.setting.status("Reading the data")
+    return as_dataset(data, **arguments.reading)
+
+
+def spellings(stage: Stage, option: str) -> tuple[str, str]:
+    """The short and the full key under which ``--set`` reaches an option of a stage."""
+    return f"{stage.spec.kind}.{option}", f"{stage.spec.kind}.{stage.name}.{option}"

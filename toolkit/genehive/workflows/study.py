@@ -1,0 +1,164 @@
+"""Study files: a tuning, a comparison, or a tuning and then a comparison, declared in TOML."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from genehive.errors import InputError, unknown_name
+from genehive.method import DEFAULT_METHOD, Method
+from genehive.options import split_names
+from genehive.pipeline.composing import compose
+from genehive.results.study import StudyResult
+from genehive.runs.folder import home
+from genehive.runs.workspace import Workspace
+from genehive.workflows.arguments import METHOD_ARGUMENTS, PLAN_ARGUMENTS, READ_ARGUMENTS
+from genehive.workflows.comparison.design import design_comparison
+from genehive.workflows.tuning.design import design_tuning
+
+TUNED = "tuned"
+"""In a comparison, the method that the same file's tuning arrives at."""
+
+_COMMON = ("data", "seed", "knowledge", *METHOD_ARGUMENTS, *READ_ARGUMENTS, *PLAN_ARGUMENTS)
+_KEYS = {
+    "tune": (*_COMMON, "method", "trials", "objective", "space", "holdout", "prune", "storage"),
+    "compare": (*_COMMON, "methods", "seeds", "validate"),
+}
+_FILE_KEYS = ("labels", "annotation", "knowledge")
+
+
+def run_study(
+    file: str | os.PathLike[str],
+    data_folder: str | os.PathLike[str] | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> dict[str, StudyResult]:
+    """Check a study file, and run whatever of it is missing.
+
+    Parameters
+    ----------
+    data_folder
+        Where the files that it names are. By default, beside it.
+    out
+        The study's folder. The results go to ``tune`` and ``compare`` inside it.
+    **options
+        Such as ``jobs``, ``scheduler`` and ``tracking_uri``. They override the file's.
+    """
+    path = Path(file)
+    folder = path.parent if data_folder is None else Path(data_folder)
+    root = home() / path.stem if out is None else Path(out)
+    given = {name: value for name, value in options.items() if value is not None}
+    parts: dict[str, dict[str, Any]] = {
+        kind: _arguments(kind, table, folder, path.parent) | given | {"out": root / kind}
+        for kind, table in _read(path).items()
+    }
+    for arguments in parts.values():
+        Workspace(arguments["out"], "")  # refuses a folder that is not a study's
+
+    def comparison(tuned: Method | None) -> Any:
+        arguments = dict(parts["compare"])
+        arguments["methods"] = _methods(arguments["methods"], tuned, path.parent)
+        return design_comparison(**arguments)
+
+    results: dict[str, StudyResult] = {}
+    tuned = None
+    if "tune" in parts:
+        design, setting = design_tuning(**parts["tune"])
+        if "compare" in parts:
+            comparison(design.tuned(design.space.base))  # so that a slip costs no tuning
+        results["tune"] = tuning = design.run(setting)
+        tuned = tuning.method
+    if "compare" in parts:
+        design, setting = comparison(tuned)
+        results["compare"] = design.run(setting)
+    return results
+
+
+def _read(path: Path) -> dict[str, dict[str, Any]]:
+    try:
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read the study file {path}: {error}") from error
+    for kind, table in tables.items():
+        if kind not in _KEYS:
+            raise unknown_name("part of a study", kind, _KEYS)
+        _require(table, dict, kind, f"a table, under [{kind}]")
+    if not tables:
+        raise InputError(f"{path} declares nothing. Add a [compare] or a [tune] table.")
+    return tables
+
+
+def _arguments(kind: str, table: Mapping[str, Any], folder: Path, beside: Path) -> dict[str, Any]:
+    """Turn a table into the arguments of ``compare`` or ``tune``."""
+    arguments = _checked(table, _KEYS[kind], f"[{kind}]")
+    for key in ("data", "methods"):
+        if key in _KEYS[kind] and key not in table:
+            raise InputError(f"The study's [{kind}] has no {key}. Add a line {key} = ...")
+    several = kind == "compare" and isinstance(table["data"], list)
+    sources = [_located(name, folder) for name in (table["data"] if several else [table["data"]])]
+    arguments["data"] = sources if kind == "compare" else sources[0]
+    arguments |= {key: _located(table[key], folder) for key in _FILE_KEYS if key in table}
+    if "method" in table:
+        arguments["method"] = _method_source(table["method"], beside)
+    if "seed" in table:
+        arguments["random_state"] = arguments.pop("seed")
+    return arguments
+
+
+def _checked(table: Mapping[str, Any], known: tuple[str, ...], where: str) -> dict[str, Any]:
+    checked = {}
+    for key, value in table.items():
+        if key not in known:
+            raise unknown_name(f"key of {where}", key, known)
+        if key in ("options", "space"):
+            value = _flattened(_require(value, dict, key, "a table"))
+        elif key in ("preprocess", "prefilter", "objective", "classes", "methods"):
+            _require(value, str | list, key, "a name or a list")
+        elif key in ("search", "fitness", "classifier", "method", "name") or "_column" in key:
+            _require(value, str, key, "a name in quotes")
+        checked[key] = value
+    return checked
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """TOML reads ``search.limit = 9`` as a table in a table; put the dots back."""
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        nested = isinstance(value, dict) and key != "class_weight"
+        flat |= _flattened(value, f"{prefix}{key}.") if nested else {prefix + key: value}
+    return flat
+
+
+def _methods(entries: Any, tuned: Method | None, beside: Path) -> list[Any]:
+    def source(name: Any) -> Any:
+        return tuned if tuned and name == TUNED else _method_source(name, beside)
+
+    methods = []
+    for entry in split_names(entries) if isinstance(entries, str) else entries:
+        if isinstance(entry, dict):
+            arguments = _checked(entry, ("name", "method", *METHOD_ARGUMENTS), "a method")
+            name, start = arguments.pop("name", None), arguments.pop("method", DEFAULT_METHOD)
+            method = compose(source(start), **arguments)
+            methods.append(replace(method, name=name or method.name))
+        else:
+            methods.append(source(entry))
+    return methods
+
+
+def _method_source(name: Any, beside: Path) -> Any:
+    text = _require(name, str, "A method", "a name, a file or a table")
+    return beside / text if text.endswith((".json", ".toml")) else text
+
+
+def _located(name: Any, folder: Path) -> str:
+    text = _require(name, str, "A file", "a name in quotes")
+    return text if text.startswith("example:") else str(folder / Path(text).expanduser())
+
+
+def _require(value: Any, kind: Any, what: str, rule: str) -> Any:
+    if not isinstance(value, kind):
+        raise InputError(f"{what} in the study file must be {rule}; got {value!r}.")
+    return value

@@ -1,0 +1,115 @@
+"""Lays out a tuning and checks it: the space, the objectives, and who sees which samples."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from genehive.errors import InputError
+from genehive.method import STAGES
+from genehive.options import Option, resolve_options
+from genehive.pipeline.composing import compose
+from genehive.pipeline.fitting import SEED, child_seed
+from genehive.results.tuning import Tuning
+from genehive.runs.session import Setting
+from genehive.runs.units import Cohort
+from genehive.validation.plan import Plan, batch_folds
+from genehive.validation.statistics import overlap_ratio
+from genehive.validation.tuned_samples import marks, on_unseen_samples
+from genehive.workflows.arguments import read_data, sort_arguments
+from genehive.workflows.tuning.objectives import objective_names, objectives_for
+from genehive.workflows.tuning.procedure import Design
+from genehive.workflows.tuning.space import Space
+
+_OPTIONS = (
+    SEED,
+    Option("trials", int, 30, "Settings to try, the defaults first", low=1, high=100_000),
+    Option("holdout", float, 0.25, "Share hidden from the tuning", above=0, high=0.9),
+    Option("prune", bool, True, "Whether to stop trials that lag"),
+    Option("storage", str, None, "Database that several commands take trials from"),
+)
+
+
+def tune(data: Any, method: Any = None, **options: Any) -> Tuning:
+    """Tune a method's options, and test the outcome on samples that the tuning never saw.
+
+    The same call again resumes, and with more ``trials`` goes on.
+
+    Parameters
+    ----------
+    data, method, random_state
+        As in ``genehive.select``, whose other options apply too. Whatever ``options`` sets is
+        not tuned.
+    trials
+        How many settings to try, 30 by default. The first is the method as given.
+    objective
+        One or more of ``accuracy`` (the default), ``fitness``, ``size``, ``stability`` and
+        ``time``. Of several, the first picks the method from the Pareto front.
+    space
+        What to tune, such as ``{"search.limit": None, "search.colony_size": (10, 40),
+        "classifier": ["svm", "knn"]}``. By default, every option that declares a range.
+    holdout
+        The share of the samples that the tuning never sees, 0.25 by default.
+    prune
+        Whether a trial that lags after some folds is stopped, with one objective.
+    storage
+        The URL of a database, from which several commands can take trials of one tuning.
+    """
+    design, setting = design_tuning(data, method, **options)
+    return design.run(setting)
+
+
+def design_tuning(
+    data: Any,
+    method: Any = None,
+    *,
+    trials: int = 30,
+    objective: str | Sequence[str] = "accuracy",
+    space: Mapping[str, Any] | None = None,
+    holdout: float = 0.25,
+    prune: bool = True,
+    storage: str | None = None,
+    random_state: int = 0,
+    **options: Any,
+) -> tuple[Design, Setting]:
+    """Check the arguments of ``tune`` and read the data, without fitting anything."""
+    given = [random_state, trials, holdout, prune, storage]
+    named = {option.name: value for option, value in zip(_OPTIONS, given, strict=True)}
+    seed, trials, holdout, prune, storage = resolve_options(_OPTIONS, named, "tune").values()
+    arguments, names = sort_arguments(options), objective_names(objective)
+    base = compose(method, **arguments.method)
+    kinds = ("search",) if "fitness" in names else STAGES
+    variations = Space(base, space or {}, arguments.method.get("options", ()), kinds)
+    objectives = objectives_for(names, variations)
+    as_read = read_data(data, arguments)
+    cohort = Cohort(as_read, [base], arguments.knowledge)
+    training = cohort.training
+    cohort.units(base, [])
+
+    rows = Plan(repeats=1, test_size=holdout).split(training, child_seed(seed, 5))[0].train
+    inner = [
+        replace(fold, train=rows[fold.train], test=rows[fold.test])
+        for fold in arguments.plan.split(training.take_samples(rows), child_seed(seed, 6))
+    ]
+    if "stability" in names and len(inner) < 2:
+        raise InputError("Stability needs at least two folds. Raise --repeats.")
+    tuning = as_read.take_samples(as_read.X.index.isin(cohort.dataset.X.index[rows]))
+    seen = cohort.tuned.copy()
+    seen[rows] = True
+    outer = arguments.plan.split(training, seed)
+    batches = batch_folds(training, cohort.dataset.batches, seed)
+    design = Design(
+        cohort,
+        variations,
+        objectives,
+        arguments.plan,
+        inner,
+        on_unseen_samples(outer, training, seen),
+        on_unseen_samples(batches, training, seen),
+        overlap_ratio(outer),
+        tuple(sorted({*base.tuned_on, *marks(tuning)})),
+        seed,
+        trials,
+        prune and names in (("accuracy",), ("fitness",)),
+        storage,
+    )
+    return design, arguments.setting
