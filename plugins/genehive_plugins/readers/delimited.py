@@ -113,7 +113,10 @@ def _name_columns(header: list[str], cells: pa.Array, asked: list[str]) -> np.nd
     """Return the columns to keep as written: the first, the annotations, those that hold text."""
     rows = len(cells) // len(header)
     middle = cells.take(np.arange(len(header)) + rows // 2 * len(header))
-    wordy = np.intersect1d(to_numbers(middle, "point")[1], to_numbers(middle, "comma")[1])
+    _, places, words = to_numbers(middle, "point")
+    gaps = set(filter(names.stands_for_no_value, set(words)))
+    places = places[np.array([word not in gaps for word in words], bool)]
+    wordy = np.intersect1d(places, to_numbers(middle, "comma")[1])
     if len(wordy) > 0.6 * len(header):
         wordy = wordy[:0]
     return np.union1d(wordy, [0, *names.annotation_places(header, asked)])

@@ -140,7 +140,7 @@ def _sample_values(grid: Grid, sample: str, earlier: dict[str, pd.Series]) -> pd
     if "VALUE" not in grid.header[1:]:
         raise InputError(f"The table of {sample} has no VALUE column. Use the series matrix.")
     column = grid.header.index("VALUE")
-    if len(stray := np.flatnonzero(grid.word_columns == column)):
+    if len(stray := np.flatnonzero((grid.word_columns == column) & grid.is_text)):
         raise InputError(
             f"There is text among the numbers of {sample}: {grid.words[stray[0]][:40]!r}. "
             "Correct it, or leave the cell empty if the value is missing."

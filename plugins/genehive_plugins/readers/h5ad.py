@@ -1,26 +1,17 @@
-"""AnnData. The values are ``X``, and the annotations ``obs``."""
+"""AnnData, in any layout that the anndata library opens."""
 
-from scipy.sparse import issparse
+import warnings
 
-from genehive.errors import InputError, import_extra
-from genehive.reading import Matrix, Source, check_size, names
+from genehive.errors import import_extra
+from genehive.reading import Matrix, Source, check_size
 from genehive_plugins.readers.binary import decoding
 
 
 def read(source: Source) -> Matrix:
-    io = import_extra("anndata.io", "h5ad")
-    h5py = import_extra("h5py", "h5ad")
-    with decoding("h5ad"), source.open() as stream, h5py.File(stream) as file:
-        if "X" not in file:
-            raise InputError("The file has no X. Put the layer to use there, and save it again.")
-        rows, columns = file["X"].attrs["shape"] if "shape" in file["X"].attrs else file["X"].shape
-        check_size(int(rows) * int(columns))
-        values, obs, var = (io.read_elem(file[part]) for part in ("X", "obs", "var"))
-        symbols = [name for name in var if names.is_a(names.SYMBOL, name) or name == "feature_name"]
-        return Matrix(
-            values.toarray() if issparse(values) else values,
-            obs.index,
-            var.index,
-            dict(obs.items()),
-            symbols=var[symbols[0]] if symbols else None,
-        )
+    anndata, h5py = (import_extra(module, "h5ad") for module in ("anndata", "h5py"))
+    with decoding("h5ad"), source.open() as stream, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about old layouts and repeated names
+        with h5py.File(stream) as file:
+            # A few kilobytes can declare a vast array, which anndata would allocate.
+            file.visititems(lambda _, part: check_size(getattr(part, "size", None) or 0))
+        return Matrix.from_anndata(anndata.read_h5ad(stream), source.layer)

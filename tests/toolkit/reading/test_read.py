@@ -132,7 +132,6 @@ def test_bad_options(options, message):
     ("path", "message"),
     [
         ("absent.csv", "No such file"),
-        (".", "A folder"),
         ("example:srbc", "mean srbct"),
         (3, "Give a path"),
     ],

@@ -10,19 +10,20 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from itertools import compress
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genehive.dataset import Dataset
-from genehive.errors import InputError, unknown_name
+from genehive.errors import InputError
 from genehive.reading import joining, names
+from genehive.reading.annotation import annotated
 from genehive.reading.assembly import Request, assemble, has_infinity
+from genehive.reading.inputs import is_anndata, read_matrix
 from genehive.reading.joining import Columns
 from genehive.reading.layout import arrange
-from genehive.reading.loading import EXAMPLES, load, locate, text_table
+from genehive.reading.loading import text_table
 from genehive.reading.orientation import Clues
 from genehive.reading.source import Source, check_size
 from genehive.reading.tables import Grid, Matrix, texts_of
@@ -31,7 +32,7 @@ __all__ = ["Clues", "Grid", "Matrix", "Source", "arrange", "as_dataset", "check_
 
 
 def read(
-    path: str | PathLike[str] | pd.DataFrame | Dataset,
+    path: Any,
     labels: Any = None,
     label_column: str | None = None,
     *,
@@ -43,6 +44,7 @@ def read(
     annotation: Any = None,
     decimal: str | None = None,
     worksheet: str | None = None,
+    layer: str | None = None,
     known_genes: Collection[str] = (),
 ) -> Dataset:
     """Read expression values, with their labels if there are any.
@@ -50,7 +52,8 @@ def read(
     Parameters
     ----------
     path
-        A file or ``example:srbct``; or a frame of samples by genes, or a ``Dataset``.
+        A file, a folder or a list of files of one sample each, or ``example:srbct``; or a frame
+        of samples by genes, an AnnData or a ``Dataset``.
     labels
         A sample sheet (a file or a frame), or a series or mapping, joined by sample ID. Beside
         a frame it may also be an array with a label for each row.
@@ -64,11 +67,14 @@ def read(
     samples_in
         "rows" or "columns", where the table does not show it.
     annotation
-        A table (a file or a frame), series or mapping that gives gene symbols for the IDs.
+        A table (a file or a frame), series or mapping that gives gene symbols for the IDs, or
+        genes for transcripts.
     decimal
         "point" or "comma", where the numbers do not show it.
     worksheet
         The sheet to read, of a workbook with several tables.
+    layer
+        The layer of an AnnData, or the measure to take where a file has several of each sample.
     known_genes
         Genes that the file should hold, such as a model's. They show which way it lies.
 
@@ -77,41 +83,27 @@ def read(
     Dataset
         Its ``y`` is None if there are no labels, and has None for a sample without one.
     """
-    for option, value, choices in (
-        ("--samples-in", samples_in, ("rows", "columns")),
-        ("--decimal", decimal, ("point", "comma")),
-    ):
-        if value is not None and value not in choices:
-            raise unknown_name(f"value for {option}", str(value), choices)
     roles = (label_column, group_column, batch_column)
     asked = tuple(names.as_text(name) for name in roles if name is not None)
     sheet, in_order = _sample_sheet(labels, path, asked)
-    table: Grid | Matrix
     if isinstance(path, Dataset):
-        table, name = _as_matrix(path), path.name
+        matrix, name = _as_matrix(path), path.name
         group_column = group_column or (None if path.groups is None else _OWN_GROUPS)
         batch_column = batch_column or (None if path.batches is None else _OWN_BATCHES)
-    elif isinstance(path, pd.DataFrame):
-        table, name, samples_in = Grid.from_frame(path), "data", samples_in or "rows"
-        if sheet and in_order and samples_in == "rows" and len(labels) == len(path):
-            # A row with no values is no sample, so its label goes with it.
-            filled = path.notna().any(axis=1).to_numpy() | bool(known_genes)
-            sheet = {"class": list(compress(sheet["class"], filled))}
     else:
-        source = Source(locate(path), asked, samples_in, decimal, worksheet)
-        table, name = load(source), Path(source.name).stem
-        name = str(path).removeprefix("example:") if source.path in EXAMPLES.values() else name
-    if isinstance(table, Grid):
         ids = [] if sheet is None or in_order else joining.id_columns(sheet)
-        known = {cell for column in ids if sheet for cell in sheet[column]}
-        table = arrange(table, samples_in, Clues(asked, known, known_genes))
-    if isinstance(path, pd.DataFrame) and table.samples is None:
-        table = replace(table, samples=range(len(table.values)))
-    symbols = None if annotation is None else text_table(annotation, "symbol")[0]
+        clues = Clues(asked, {cell for each in ids if sheet for cell in sheet[each]}, known_genes)
+        matrix, name = read_matrix(
+            path, clues, samples_in=samples_in, decimal=decimal, worksheet=worksheet, layer=layer
+        )
+    by_row = isinstance(path, pd.DataFrame) and samples_in != "columns" and not known_genes
+    if sheet and in_order and by_row and len(labels) == len(path):
+        # A row with no values is no sample, so its label goes with it.
+        sheet = {"class": list(compress(sheet["class"], path.notna().any(axis=1)))}
     request = Request(
-        sheet, in_order, label_column, group_column, batch_column, classes, positive_class, symbols
+        sheet, in_order, label_column, group_column, batch_column, classes, positive_class
     )
-    dataset = assemble(table, request, names.tidy(name))
+    dataset = assemble(annotated(matrix, annotation), request, names.tidy(name))
     if isinstance(path, Dataset) and path.positive_class in dataset.classes:
         return replace(dataset, positive_class=dataset.positive_class or path.positive_class)
     return dataset
@@ -170,7 +162,7 @@ def _sample_sheet(labels: Any, data: Any, asked: tuple[str, ...]) -> tuple[Colum
     """Return the labels as columns of text, and whether they follow the order of the samples."""
     if labels is None:
         return None, False
-    frame = data.X if isinstance(data, Dataset) else data
+    frame = data.X if isinstance(data, Dataset) else data.obs if is_anndata(data) else data
     in_memory = isinstance(frame, pd.DataFrame)
     same_rows = in_memory and isinstance(labels, pd.Series) and labels.index.equals(frame.index)
     if not same_rows and isinstance(labels, str | PathLike | pd.DataFrame | pd.Series | Mapping):

@@ -1,12 +1,18 @@
-"""Gene symbols for probe IDs, from a chip file, a GEO platform table or two columns."""
+"""Gene symbols for probes, and genes for transcripts, from a chip file or another table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from genehive.errors import InputError, listing
+import numpy as np
+import pandas as pd
+
+from genehive.errors import InputError, counted, listing
 from genehive.reading import names
 from genehive.reading.joining import Columns, with_header
 from genehive.reading.loading import text_table
+from genehive.reading.matching import loosest, match_genes
+from genehive.reading.tables import Matrix, named
 
 
 def read_annotation(path: Any) -> dict[str, str]:
@@ -15,34 +21,55 @@ def read_annotation(path: Any) -> dict[str, str]:
     key = next(iter(table))
     if len(table) == 2 and not any(names.is_a(names.ANNOTATION, name) for name in table):
         table = {name: [name, *cells] for name, cells in table.items()}
-    return {probe: each.split("///")[0].strip() for probe, each in _symbols(table, key).items()}
+    symbols = _entries(table, key, _symbol_column(table, key))
+    return {probe: each.split("///")[0].strip() for probe, each in symbols.items()}
 
 
-def symbols_for(genes: Sequence[str], table: Columns) -> list[str]:
-    """Return each gene's symbol, or "", from whichever column of the table holds the genes."""
-    wanted = {*genes, *map(_bare, genes)}
-    table = with_header(table, genes)
-    matches = {name: len(wanted.intersection(map(_bare, cells))) for name, cells in table.items()}
-    key = max(matches, key=matches.__getitem__)
-    if not matches[key]:
+def annotated(matrix: Matrix, annotation: Any) -> Matrix:
+    """Give the genes their symbols. A quantifier's transcripts are summed to genes."""
+    if annotation is None:
+        return matrix
+    genes = list(map(names.unsuffixed, named(matrix.genes, np.shape(matrix.values)[1], "g")))
+    table = text_table(annotation, "symbol")[0]
+    headings = match_genes(table, genes).found
+    table = with_header(table, [*genes, *np.array(list(table), object)[headings]])
+    key = _id_column(table, genes)
+    if not matrix.transcripts:
+        return replace(matrix, symbols=_looked_up(genes, table, key, _symbol_column(table, key)))
+    # After tximport, the genes are in the column that follows the transcripts.
+    others = [name for name in table if name != key]
+    gene = next((name for name in others if names.is_a(names.GENE_ID, name)), None)
+    gene = gene or next((name for name in others if names.is_a(names.SYMBOL, name)), others[0])
+    owners = np.array(_looked_up(genes, table, key, gene), object)
+    by_gene = pd.DataFrame(matrix.values.T).groupby(np.where(owners == "", None, owners))
+    sums = by_gene.sum(min_count=1)
+    symbol = next((name for name in others if names.is_a(names.SYMBOL, name)), gene)
+    note = f"{counted(np.count_nonzero(owners), 'transcript')} were summed to genes"
+    if lost := len(genes) - np.count_nonzero(owners):
+        note += f"; the annotation lacks the other {lost:,}"
+    return replace(
+        matrix,
+        values=sums.to_numpy().T,
+        genes=sums.index,
+        symbols=None if symbol == gene else _looked_up(list(sums.index), table, gene, symbol),
+        notes=(*matrix.notes, f"{note}."),
+        transcripts=False,
+    )
+
+
+def _id_column(table: Columns, genes: Sequence[str]) -> str:
+    known = set(loosest(genes))
+    counts = {name: len(known.intersection(loosest(cells))) for name, cells in table.items()}
+    key = max(counts, key=counts.__getitem__)
+    if not counts[key] or len(table) < 2:
         raise InputError(
             f"The annotation names none of the genes, such as {listing(genes, 3)}. "
             "Give the annotation of the platform that the data come from."
         )
-    symbols = _symbols(table, key)
-    by_bare_id = {_bare(probe): symbol for probe, symbol in symbols.items()}
-    return [symbols.get(gene) or by_bare_id.get(_bare(gene), "") for gene in genes]
+    return key
 
 
-def _bare(gene: str) -> str:
-    """Return an ID without our suffix for repeats, an Ensembl version or the X that R adds."""
-    gene = names.unsuffixed(gene)
-    if gene.startswith("ENS"):
-        return gene.partition(".")[0]
-    return gene[1:] if gene.startswith("X") and gene[1:2].isdigit() and "_" in gene else gene
-
-
-def _symbols(table: Columns, key: str) -> dict[str, str]:
+def _symbol_column(table: Columns, key: str) -> str:
     others = [name for name in table if name != key and any(table[name])]
     found = (
         others if len(others) == 1 else [each for each in others if names.is_a(names.SYMBOL, each)]
@@ -52,8 +79,19 @@ def _symbols(table: Columns, key: str) -> dict[str, str]:
             f"None of the annotation's columns ({listing(table)}) is headed Gene Symbol. "
             "Rename one, or keep two columns only: the ID and the symbol."
         )
-    symbols: dict[str, str] = {}
-    for probe, symbol in zip(table[key], table[found[0]], strict=True):
-        if symbol.casefold() not in names.MISSING:
-            symbols.setdefault(probe, symbol)
-    return symbols
+    return found[0]
+
+
+def _entries(table: Columns, key: str, column: str) -> dict[str, str]:
+    """Return the first entry that each ID has in a column."""
+    entries: dict[str, str] = {}
+    for name, entry in zip(table[key], table[column], strict=True):
+        if entry.casefold() not in names.MISSING:
+            entries.setdefault(name, entry)
+    return entries
+
+
+def _looked_up(genes: Sequence[str], table: Columns, key: str, column: str) -> list[str]:
+    entries = _entries(table, key, column)
+    found = [*entries.values(), ""]
+    return [found[place] for place in match_genes(genes, entries).places.tolist()]

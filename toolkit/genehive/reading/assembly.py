@@ -1,8 +1,7 @@
 """Builds a checked ``Dataset`` from a matrix, its sample sheet and the user's options."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +10,9 @@ from genehive.contracts import Floats
 from genehive.dataset import Dataset
 from genehive.errors import InputError, listing
 from genehive.reading import joining, names, roles
-from genehive.reading.annotation import symbols_for
 from genehive.reading.joining import Columns
 from genehive.reading.source import check_size
-from genehive.reading.tables import Matrix, texts_of
+from genehive.reading.tables import Matrix, named, texts_of
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,6 @@ class Request:
     batch_column: str | None = None
     classes: str | Iterable[object] | None = None
     positive_class: object = None
-    annotation: Columns | None = None
 
 
 def assemble(matrix: Matrix, request: Request, name: str) -> Dataset:
@@ -62,7 +59,7 @@ def assemble(matrix: Matrix, request: Request, name: str) -> Dataset:
         y,
         None if groups is None else groups.fillna("sample " + X.index.to_series()),
         None if batches is None else batches.fillna("unknown"),
-        _symbols(matrix, request, X.columns),
+        _symbols(matrix, X.columns),
         name=name,
         notes=tuple(dict.fromkeys(notes)),
         annotations=pd.DataFrame(columns, X.index, dtype=object),
@@ -83,13 +80,13 @@ def _named_values(matrix: Matrix) -> pd.DataFrame:
             f"There are {values.shape[0]} samples and {values.shape[1]} genes. "
             "Give a table with a value for each gene in each sample."
         )
-    samples = pd.Index(_names(matrix.samples, len(values), "s"), object, name="sample")
+    samples = pd.Index(named(matrix.samples, len(values), "s"), object, name="sample")
     if samples.has_duplicates:
         raise InputError(
             f"Sample IDs are repeated: {listing(samples[samples.duplicated()].unique())}. Give "
             "each sample its own ID, and mark samples of one patient with --group-column."
         )
-    genes = names.made_unique(_names(matrix.genes, values.shape[1], "g"))
+    genes = names.made_unique(named(matrix.genes, values.shape[1], "g"))
     if has_infinity(values):
         row, column = np.argwhere(np.isinf(values))[0]
         raise InputError(
@@ -101,11 +98,6 @@ def _named_values(matrix: Matrix) -> pd.DataFrame:
 
 def has_infinity(values: Floats) -> bool:
     return bool(np.isinf([np.fmin.reduce(values, None), np.fmax.reduce(values, None)]).any())
-
-
-def _names(given: Sequence[Any] | None, count: int, prefix: str) -> list[str]:
-    texts = [""] * count if given is None else texts_of(given)
-    return [text or f"{prefix}{place + 1}" for place, text in enumerate(texts)]
 
 
 def _join(samples: list[str] | None, count: int, own: Columns, request: Request) -> joining.Joined:
@@ -158,13 +150,10 @@ def _choose_columns(
     return label, group, batch
 
 
-def _symbols(matrix: Matrix, request: Request, genes: pd.Index) -> pd.Series | None:
-    if request.annotation is not None:
-        symbols = symbols_for(genes.tolist(), request.annotation)
-    elif matrix.symbols is not None:
-        symbols = texts_of(matrix.symbols)
-    else:
+def _symbols(matrix: Matrix, genes: pd.Index) -> pd.Series | None:
+    if matrix.symbols is None:
         return None
+    symbols = texts_of(matrix.symbols)
     known = pd.Series(symbols, genes, object, "symbol")
     return known[[symbol.casefold() not in names.MISSING for symbol in symbols]]
 

@@ -6,11 +6,11 @@ import pyarrow.compute as pc
 
 from genehive.contracts import Bools, Floats, Ints
 from genehive.errors import InputError
-from genehive.reading.names import MISSING
+from genehive.reading.names import MAYBE_CLASSES, MISSING
 
 _MARKS = {"point": (".", ","), "comma": (",", ".")}
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
-_MISSING = pa.array(MISSING, pa.large_string())
+_MISSING = pa.array(sorted({*MISSING} - {*MAYBE_CLASSES}), pa.large_string())
 
 
 def _spelling(decimal: str | None) -> str:
@@ -63,7 +63,8 @@ def to_numbers(
 ) -> tuple[Floats, Ints, list[str]]:
     """Return the cells' numbers (NaN for none), then the places and the text of the words.
 
-    A word is a cell that is neither a number nor missing. Cells in ``skip`` are not looked at.
+    A word is a cell that is neither a number nor plainly missing.
+    Cells in ``skip`` are not looked at.
     """
     _, offsets, data = cells.buffers()
     if not data:

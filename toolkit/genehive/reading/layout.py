@@ -45,6 +45,8 @@ def _samples_in_rows(grid: Grid, aside: Bools, clues: Clues, notes: list[str]) -
     if key is not None:
         row_names = [name or row for name, row in zip(columns[key], row_names, strict=True)]
     rows = ~_without_numbers(grid.numbers, ~aside)
+    if (undetected := grid.undetected(columns=~aside)) is not None:
+        rows |= undetected.any(axis=1)
     if clues.genes and key is not None:
         # In a new cohort every sample is owed an answer, even one that has no values.
         rows |= [bool(name) for name in columns[key]]
@@ -64,6 +66,7 @@ def _samples_in_rows(grid: Grid, aside: Bools, clues: Clues, notes: list[str]) -
         _pick(grid.header, ~aside),
         {name: _pick(cells, rows) for name, cells in zip(headings, columns.values(), strict=True)},
         notes=tuple(notes),
+        undetected=None if undetected is None else undetected[rows],
     )
 
 
@@ -81,7 +84,7 @@ def _samples_in_columns(grid: Grid, aside: Bools, clues: Clues, notes: list[str]
         genes = [gene or other for gene, other in zip(genes, grid.column(spare), strict=True)]
 
     is_fact = np.zeros(len(genes), bool)
-    is_fact[grid.word_rows[~aside[grid.word_columns]]] = True
+    is_fact[grid.word_rows[~aside[grid.word_columns] & grid.is_text]] = True
     is_fact &= _without_numbers(grid.numbers, ~aside)
     for row in names.annotation_places(genes, clues.columns):
         is_fact[row] = genes[row] not in clues.genes
@@ -92,6 +95,8 @@ def _samples_in_columns(grid: Grid, aside: Bools, clues: Clues, notes: list[str]
     _refuse_words(grid, rows, ~aside, [gene or f"row {row + 1}" for row, gene in enumerate(genes)])
 
     empty = _without_numbers(grid.numbers.T, rows) & ~aside
+    if (undetected := grid.undetected(rows=rows)) is not None:
+        empty &= ~undetected.any(axis=0)
     samples = ~aside if clues.genes else ~aside & ~empty
     unused = [grid.header[place] for place in np.flatnonzero(~samples) if place not in ids[:1]]
     if any(unused):
@@ -111,6 +116,7 @@ def _samples_in_columns(grid: Grid, aside: Bools, clues: Clues, notes: list[str]
         },
         symbols=_pick(grid.column(symbols[0]), rows) if symbols and symbols[0] != ids[0] else None,
         notes=tuple(notes),
+        undetected=None if undetected is None else undetected[:, samples].T,
     )
 
 
@@ -123,7 +129,7 @@ def _annotation_columns(grid: Grid, clues: Clues) -> Bools:
         column = grid.numbers[:, place]
         jottings = np.isnan(column).mean() > 0.5
         aside[place] = not any(grid.header[:place]) or jottings or _counts_rows(column)
-    words = np.bincount(grid.word_columns, minlength=width)
+    words = np.bincount(grid.word_columns[grid.is_text], minlength=width)
     wordy = np.flatnonzero((words > 0) & ~aside)
     numbers = np.full(width, height)
     numbers[wordy] = [np.count_nonzero(~np.isnan(grid.numbers[:, place])) for place in wordy]
@@ -192,13 +198,13 @@ def _refuse_long_table(grid: Grid, aside: Bools) -> None:
 
 
 def _refuse_words(grid: Grid, rows: Bools, columns: Bools, row_names: Sequence[str]) -> None:
-    stray = np.flatnonzero(rows[grid.word_rows] & columns[grid.word_columns])
+    stray = np.flatnonzero(rows[grid.word_rows] & columns[grid.word_columns] & grid.is_text)
     if not len(stray):
         return
     word = grid.words[stray[0]]
     row, column = row_names[grid.word_rows[stray[0]]], grid.header[grid.word_columns[stray[0]]]
     more = f", and {len(stray) - 1:,} more" if len(stray) > 1 else ""
-    remedy = "Correct it, or leave the cell empty if the value is missing"
+    remedy = "Correct it; write NA if it was not measured, or ND if nothing was detected"
     if re.fullmatch(r"\s*-?[\d.,]+\s*", word):
         remedy = "Use one decimal mark throughout, and name it with --decimal point or comma"
     raise InputError(

@@ -27,7 +27,7 @@ DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, csv
 def locate(path: Any) -> Path:
     """Return the file that a path or ``example:NAME`` stands for."""
     if not isinstance(path, str | PathLike):
-        raise InputError(f"Cannot read a {type(path).__name__}. Give a path or a pandas DataFrame.")
+        raise InputError(f"Cannot read a {type(path).__name__}. Give a path or a DataFrame.")
     if str(path).startswith("example:"):
         name = str(path).removeprefix("example:")
         if name not in EXAMPLES:
@@ -40,15 +40,17 @@ def load(source: Source) -> Grid | Matrix:
     """Read a file, and put the file's name on any complaint."""
     shown = names.tidy(str(source.path))
     try:
-        if not source.path.is_file():
-            what = "a folder, not a file" if source.path.is_dir() else "no such file"
-            raise InputError(f"{what.capitalize()}. Check the path.")
-        source.check_size()
+        if source.path.is_file():
+            source.check_size()
+        elif not source.path.is_dir():
+            raise InputError("No such file. Check the path.")
+        elif source.all_text:
+            raise InputError("A folder, not a file. Check the path.")
         fits = [
             (len(suffix), spec)
             for spec in registry().components("reader")
             for suffix in spec.suffixes
-            if source.name.lower().endswith(suffix)
+            if source.name.lower().endswith(suffix) and (suffix or source.path.is_file())
         ]
         for _, spec in sorted(fits, key=lambda fit: -fit[0]):
             defaults = {option.name: option.default for option in spec.all_options}

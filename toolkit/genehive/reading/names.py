@@ -7,6 +7,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 MISSING = ("", "na", "n/a", "nan", "null", "#n/a", "<na>", "?", ".", "-", "--", "---")
+MAYBE_CLASSES = ("null", "-", "--", "---")
+"""These are missing values among numbers, but may be meant in a column or row of classes."""
+
+UNDETECTED = re.compile(
+    r"(?i)undet(ermined|ected|ectable|\.)?|n\.? ?d\.?|n/d|not? ?(detected|c[tqp]|amp(lification)?)"
+    r"|(<|below|b) ?(l?lo[dq]|dl|detection( limit)?)|> ?[345]\d([.,]0+)?"
+)
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -36,6 +43,7 @@ PROBE_ID = _any_of(
     f"idref (probe(set)?|transcript|feature|ensembl(gene)?|reporter|clone|mirna|tracking){_ID}?",
     "genes? gene(ids?|accession(number)?|stableid) ensgene targetid hybridizationref",
 )
+GENE_ID = _any_of("(ensembl)?gene(stable)?(id)? ensgene")
 SYMBOL = _any_of("(gene|hugo|hgnc|mgi|official)?symbols? (external)?genenames? geneshortname")
 ENTREZ = _any_of("(entrez|ncbi)(gene)?(id)?")
 DESCRIPTION = _any_of("(gene)?(description|title)")
@@ -95,6 +103,12 @@ def as_text(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return "" if value is None else str(value)
+
+
+def stands_for_no_value(word: str) -> bool:
+    """Say whether a word among numbers means that the value is missing or was not detected."""
+    plain = folded(word)
+    return plain in MISSING or UNDETECTED.fullmatch(word.strip()) is not None
 
 
 def tidy(name: str) -> str:

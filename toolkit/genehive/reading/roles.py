@@ -25,11 +25,31 @@ def find(what: str, name: object, known: Collection[str]) -> str:
     raise unknown_name(what, text, filter(None, known))
 
 
+def no_entry(cells: Sequence[str]) -> set[str]:
+    """Return the folded spellings that stand for no entry in this column.
+
+    A dash is an entry beside a plus, and so is null (a genotype) unless it is a database's NULL
+    or a single cell. Both are if the column would otherwise have just one entry.
+    """
+    others = set(map(folded, set(cells))) - _NO_ENTRY
+    meant = {"-", "null"} if len(others) == 1 else set()
+    if any("+" in entry for entry in others):
+        meant |= {"-", "--", "---"}
+    if others and sum(cell in ("null", "Null") for cell in cells) > 1:
+        meant.add("null")
+    return _NO_ENTRY - meant
+
+
+def _entries(cells: Sequence[str]) -> list[str]:
+    gaps = no_entry(cells)
+    return [key for key in map(folded, cells) if key not in gaps]
+
+
 def label_candidates(columns: Columns) -> list[str]:
     """Return the columns that divide the samples into a few classes."""
 
     def divides(cells: Sequence[str]) -> bool:
-        entries = [key for key in map(folded, cells) if key not in _NO_ENTRY]
+        entries = _entries(cells)
         return 2 <= len(set(entries)) <= max(2, min(50, 2 * len(entries) // 3))
 
     ids = (names.UNNAMED, names.SAMPLE_ID, names.PATIENT)
@@ -56,7 +76,7 @@ def dividing_column(kind: re.Pattern[str], columns: Columns) -> str | None:
     """Return a column of patients, say, with several of them and some of several samples."""
     for name, cells in columns.items():
         if is_a(kind, name):
-            entries = [key for key in map(folded, cells) if key not in _NO_ENTRY]
+            entries = _entries(cells)
             if 1 < len(set(entries)) < len(entries):
                 return name
     return None
@@ -64,9 +84,9 @@ def dividing_column(kind: re.Pattern[str], columns: Columns) -> str | None:
 
 def unified(cells: Sequence[str], notes: list[str]) -> list[str | None]:
     """Give each entry its commonest spelling, and None to the cells that have no entry."""
-    spellings = defaultdict(list)
+    spellings, gaps = defaultdict(list), no_entry(cells)
     for cell, _ in sorted(Counter(cells).items(), key=lambda pair: (-pair[1], len(pair[0]))):
-        if folded(cell) not in _NO_ENTRY:
+        if folded(cell) not in gaps:
             spellings[folded(cell)].append(cell)
     # Where case is all that differs, as in the genotypes AA, Aa and aa, it is meant.
     written = [each for forms in spellings.values() for each in forms]

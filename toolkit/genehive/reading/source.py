@@ -58,6 +58,8 @@ class Source:
         Whether the file is a sample sheet or an annotation, whose cells are all names.
     meaning
         What such a table is read for: "class" or "symbol".
+    members
+        The files that the user named, of the folder ``path``.
     """
 
     path: Path
@@ -67,10 +69,14 @@ class Source:
     worksheet: str | None = None
     all_text: bool = False
     meaning: str = "class"
+    layer: str | None = None
+    members: tuple[Path, ...] = ()
 
     @cached_property
     def name(self) -> str:
-        """The file's name once it is unpacked."""
+        """The file's name once it is unpacked. A folder's ends in a slash."""
+        if self.path.is_dir():
+            return f"{self.path.resolve().name}/"
         if self._zip_member:
             return Path(self._zip_member.filename).name
         return self.path.stem if self.path.suffix.lower() in _PACKED_SUFFIXES else self.path.name

@@ -1,17 +1,28 @@
 """What a reader returns: a ``Matrix`` if it knows the layout, else a ``Grid`` or a data frame."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from genehive.contracts import Floats, Ints
-from genehive.errors import InputError
+from genehive.contracts import Bools, Floats, Ints
+from genehive.errors import InputError, listing, unknown_name
 from genehive.reading.cells import to_numbers
-from genehive.reading.names import as_text, headings, made_unique, tidied, tidy
+from genehive.reading.names import (
+    SYMBOL,
+    UNDETECTED,
+    as_text,
+    headings,
+    is_a,
+    made_unique,
+    stands_for_no_value,
+    tidied,
+    tidy,
+)
 from genehive.reading.source import check_size
 
 
@@ -33,6 +44,12 @@ class Matrix:
         A symbol for each gene, or "".
     notes
         What the user should know about how the file was read, in sentences.
+    unit
+        What the values are, if the file says so: "counts", "tpm", "intensity", "log" or "ct".
+    undetected
+        Marks the values that are NaN because the file says that nothing was detected.
+    transcripts
+        Whether the columns are transcripts, which add up to genes.
     """
 
     values: Any
@@ -42,6 +59,33 @@ class Matrix:
     label_column: str | None = None
     symbols: Sequence[Any] | None = None
     notes: tuple[str, ...] = ()
+    unit: str | None = None
+    undetected: Bools | None = None
+    transcripts: bool = False
+
+    @classmethod
+    def from_anndata(cls, data: Any, layer: str | None = None) -> Self:
+        """Take the values of ``X``, a layer or ``raw``, and the annotations of ``obs``."""
+        layers = {"X": data, **dict.fromkeys(filter(None, data.layers), data), "raw": data.raw}
+        layers = {name: each for name, each in layers.items() if each is not None}
+        if (layer := layer or "X") not in layers:
+            raise unknown_name("layer", layer, layers)
+        values = data.layers[layer] if layer in data.layers else layers[layer].X
+        var = data.var if layer in data.layers else layers[layer].var
+        others = listing(tidy(name) for name in layers if name != layer)
+        if values is None:
+            raise InputError(f"The AnnData has no X. Name a layer with --layer: {others}.")
+        check_size(len(data.obs) * len(var))
+        values = values.to_memory() if hasattr(values, "to_memory") else values
+        symbols = [name for name in var if is_a(SYMBOL, str(name)) or name == "feature_name"]
+        return cls(
+            values.toarray() if hasattr(values, "toarray") else np.asarray(values),
+            data.obs.index,
+            var.index,
+            dict(data.obs.items()),
+            symbols=var[symbols[0]] if symbols else None,
+            notes=(f"The values are {tidy(layer)}; --layer takes {others}.",) if others else (),
+        )
 
 
 @dataclass(frozen=True)
@@ -53,7 +97,7 @@ class Grid:
     numbers
         Every cell's number, or NaN.
     word_rows, word_columns, words
-        The cells that are neither numbers nor missing.
+        The cells that are neither numbers nor plainly missing.
     verbatim
         Some columns exactly as written, so that the ID 007 does not become 7.
     """
@@ -65,6 +109,25 @@ class Grid:
     words: Sequence[str] = ()
     verbatim: dict[int, list[str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    @cached_property
+    def is_text(self) -> Bools:
+        """Marks the words that do not stand for a missing or an undetected value."""
+        return ~self._words_that(stands_for_no_value)
+
+    def undetected(self, rows: Any = slice(None), columns: Any = slice(None)) -> Bools | None:
+        """Mark, in part of the table, the cells which say that nothing was detected, if any do."""
+        words = self._words_that(lambda word: UNDETECTED.fullmatch(word.strip()))
+        if not words.any():
+            return None
+        cells = np.zeros(self.numbers.shape, bool)
+        cells[self.word_rows[words], self.word_columns[words]] = True
+        cells = cells[rows][:, columns]
+        return cells if cells.any() else None
+
+    def _words_that(self, test: Callable[[str], object]) -> Bools:
+        passing = set(filter(test, set(self.words)))
+        return np.fromiter(map(passing.__contains__, self.words), bool, len(self.words))
 
     def column(self, place: int) -> list[str]:
         """Return a column as text."""
@@ -120,6 +183,12 @@ class Grid:
         return cls(header, numbers).with_verbatim(
             {place: texts_of(cells) for place, cells in others.items()}
         )
+
+
+def named(given: Sequence[Any] | None, count: int, prefix: str) -> list[str]:
+    """Return names as text, with a number for each that is lacking."""
+    texts = [""] * count if given is None else texts_of(given)
+    return [text or f"{prefix}{place + 1}" for place, text in enumerate(texts)]
 
 
 def texts_of(values: Any) -> list[str]:
