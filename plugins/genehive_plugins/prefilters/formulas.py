@@ -2,8 +2,7 @@
 
 The first axis of every argument is the class. The formulas use nothing but loops over it and
 arithmetic, so NumPy runs them on all genes at once, and numba compiles the same lines for one
-profile at a time in MFSAC's clustering. numba's cache does not see edits to this file: after one,
-touch ``summary.py`` and ``classifiers/mfsac/clustering.py``.
+profile at a time in MFSAC's clustering.
 
 ``counts`` are the class sizes, ``means`` the class means less the overall mean, ``squares`` the
 sums of squares about the class means, and ``table`` the samples by class and level.
