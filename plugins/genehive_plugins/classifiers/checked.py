@@ -6,39 +6,36 @@ UNSURE, and that one fold is fitted for real. So no answer hangs on the kernel's
 on what it was asked before.
 """
 
-from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from genehive.compiled import flatten, kernel
+from genehive.components import ClassifierSpec
 from genehive.contracts import GAVE_UP, Bools, Cutoff, Floats, Ints, Scorer, Subset
+from genehive.method import Stage
 from genehive.pipeline.classifying import class_scores, fit_classifier
 from genehive.pipeline.folds import Folds
-from genehive.pipeline.stages import named_stage
 
 UNSURE = -1
 
 
 class CheckedScorer(Scorer):
-    """A subclass supplies the kernel. A slot is an entry of ``Folds.tested``."""
+    """A subclass supplies the kernel, as ``answer``. A slot is an entry of ``Folds.tested``."""
 
-    def __init__(self, name: str, X: Floats, y: Ints, folds: Folds, **options: Any) -> None:
+    answer: Callable[[Ints, Ints, Ints, Floats], None]
+    """``answer(genes, starts, calls, probabilities)`` fills a row of calls for each flattened
+    subset. If ``probabilities`` has rows, there is one subset: it fills them too, and calls a slot
+    UNSURE if they are in doubt."""
+
+    def __init__(self, make: Any, X: Floats, y: Ints, folds: Folds, **options: Any) -> None:
         self.truth = y[folds.tested].astype(np.int64)
         self.n_classes = int(y.max()) + 1
         self.fold_of = np.repeat(np.arange(len(folds.splits)), np.diff(folds.starts))
-        self._classifier = named_stage("classifier", name, options)
+        self._classifier = Stage(ClassifierSpec(make.__name__, "The reference", make), options)
         self._X, self._y, self._folds = X, y, folds
         self._no_scores = np.empty((0, self.n_classes))
-
-    @abstractmethod
-    def answer(self, genes: Ints, starts: Ints, calls: Ints, probabilities: Floats) -> None:
-        """Fill a row of ``calls`` for each flattened subset.
-
-        If ``probabilities`` has rows, there is one subset: fill them too, and call a slot UNSURE
-        if its probabilities are in doubt.
-        """
 
     def fit(self, X: Floats, y: Ints) -> Any:
         """Fit scikit-learn's classifier on a fold that the kernel is unsure of."""

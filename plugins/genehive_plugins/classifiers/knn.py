@@ -6,26 +6,26 @@ nearest neighbours are found side by side, by minima and maxima alone. Each dist
 training sample's class in its lowest bits.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
 from numpy.typing import NDArray
 
 from genehive.compiled import kernel
 from genehive.contracts import Floats, Ints
 from genehive.pipeline.folds import Folds
 from genehive_plugins.classifiers.checked import UNSURE, CheckedScorer, by_gene
-from genehive_plugins.classifiers.svm.lanes import (
+from genehive_plugins.classifiers.lanes import (
     LANES,
-    if_less,
-    intrinsic,
     load,
-    mul_add,
     padded_zeros,
     spread,
     store,
+    tagged,
+    where,
 )
+from genehive_plugins.classifiers.standard import Neighbors
 
 _ROWS = 4  # training samples in one pass of `_rank`
 _RANKS = 6  # ranks in one pass of `_rank`
@@ -50,7 +50,7 @@ class _Walk(NamedTuple):
 
 class NeighborScorer(CheckedScorer):
     def __init__(self, X: Floats, y: Ints, folds: Folds, n_neighbors: int, weights: str) -> None:
-        super().__init__("knn", X, y, folds, n_neighbors=n_neighbors, weights=weights)
+        super().__init__(Neighbors, X, y, folds, n_neighbors=n_neighbors, weights=weights)
         n_samples, n_slots = len(y), len(self.truth)
         spare_rows, spare_slots = -n_samples % _ROWS, -n_slots % LANES
         trains = np.pad(folds.trains[self.fold_of], ((0, spare_slots), (0, spare_rows)))
@@ -62,7 +62,8 @@ class NeighborScorer(CheckedScorer):
         blank = np.where(tiles, 0.0, _FAR).reshape(len(tiles), -1)
         distances = padded_zeros(*blank.shape)
         distances[:] = blank
-        self._state = (
+        self.answer = partial(
+            _answer,
             *by_gene(np.pad(X, ((0, spare_rows), (0, 0)))),
             samples.astype(np.uint32, order="C"),
             np.pad(y, (0, spare_rows))[samples].astype(np.int64, order="C"),
@@ -75,9 +76,6 @@ class NeighborScorer(CheckedScorer):
             n_neighbors,
             weights == "distance",
         )
-
-    def answer(self, genes: Ints, starts: Ints, calls: Ints, probabilities: Floats) -> None:
-        _answer(genes, starts, calls, probabilities, *self._state)
 
 
 def scorer(
@@ -93,10 +91,6 @@ def scorer(
 
 @kernel()
 def _answer(
-    genes: Ints,
-    starts: Ints,
-    calls: Ints,
-    probabilities: Floats,
     values: Floats,
     magnitudes: Floats,
     samples: _Rows,
@@ -109,6 +103,10 @@ def _answer(
     wear: Floats,
     k: int,
     weighted: bool,
+    genes: Ints,
+    starts: Ints,
+    calls: Ints,
+    probabilities: Floats,
 ) -> None:
     walk = _Walk(distances, blank, held, wear)
     nearest, rest = np.empty((k // _RANKS + 1) * _RANKS * LANES), np.empty(distances.shape[1])
@@ -206,9 +204,9 @@ def _add_genes(
     """Add two genes to one tile. ``own`` holds their values in the tested samples."""
     a_own, b_own = load(own, (0, 0)), load(own, (1, 0))
     for row in range(len(samples)):
-        da, db = mul_add(a_own, -1, a[samples[row]]), mul_add(b_own, -1, b[samples[row]])
-        with_a = mul_add(mul_add(da, a_sign, 0), da, load(distances, (row * LANES,)))
-        store(distances, (row * LANES,), mul_add(mul_add(db, b_sign, 0), db, with_a))
+        da, db = a[samples[row]] - a_own, b[samples[row]] - b_own
+        with_a = load(distances, (row * LANES,)) + a_sign * da * da
+        store(distances, (row * LANES,), with_a + b_sign * db * db)
 
 
 @kernel(forceinline=True)
@@ -258,7 +256,7 @@ def _merge(ranks: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
 
 @kernel(forceinline=True)
 def _ordered(a: Any, b: Any) -> Any:
-    return if_less(a, b, a, b), if_less(b, a, a, b)
+    return where(a < b, a, b), where(b < a, a, b)
 
 
 @kernel(forceinline=True)
@@ -267,19 +265,9 @@ def _put(rows: Floats, first: int, lanes: Any) -> None:
         store(rows, ((first + step) * LANES,), lanes[step])
 
 
-@intrinsic
-def _tagged(_: Any, lanes: Any, code: Any) -> Any:
-    """The lanes, with a class code in place of their lowest bits."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        words = ir.VectorType(ir.IntType(64), LANES)
-        codes = words(None)
-        for lane in range(LANES):
-            codes = builder.insert_element(codes, values[1], ir.IntType(32)(lane))
-        kept = builder.and_(builder.bitcast(values[0], words), words([~_CLASS_BITS] * LANES))
-        return builder.bitcast(builder.or_(kept, codes), values[0].type)
-
-    return lanes(lanes, code), emit
+@kernel(forceinline=True)
+def _tagged(lanes: Any, code: int) -> Any:
+    return tagged(lanes, _CLASS_BITS, code, 0)
 
 
 @kernel(forceinline=True)
@@ -294,9 +282,9 @@ def _vote(nearest: Floats, k: int, weights: Floats, votes: Floats, outcome: Floa
         for rank in range(k):
             key = load(nearest, (rank * LANES,))
             low, high = _ordered(key, _tagged(key, code))
-            total = mul_add(load(weights, (rank * LANES,)), if_less(low, high, 0, 1), total)
+            total += load(weights, (rank * LANES,)) * where(low < high, 0, 1)
         store(votes, (code, 0), total)
-        call = if_less(best, total, code, call)
+        call = where(best < total, code, call)
         loser, best = _ordered(best, total)
         second = _ordered(second, loser)[1]
     _put(outcome, 0, (call, best, second))

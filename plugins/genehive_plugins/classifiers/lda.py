@@ -5,6 +5,7 @@ folds are then factorised and solved side by side: the last axis of every array 
 A fold whose covariance is nearly singular is left to scikit-learn, which drops directions there.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from genehive_plugins.classifiers.checked import (
     class_counts,
     log_shares,
 )
+from genehive_plugins.classifiers.standard import Discriminant
 
 _TOLERANCE = 1e-7
 _SINGULAR = 1e-5
@@ -34,7 +36,7 @@ _MOST_CELLS = 2**24
 
 class DiscriminantScorer(CheckedScorer):
     def __init__(self, X: Floats, y: Ints, folds: Folds, shrinkage: float | None) -> None:
-        super().__init__("lda", X, y, folds, shrinkage=shrinkage)
+        super().__init__(Discriminant, X, y, folds, shrinkage=shrinkage)
         counts = class_counts(y, folds)
         values, magnitudes = by_gene(X)
         twins = np.arange(len(values)) if shrinkage else _first_twins(values)
@@ -46,7 +48,8 @@ class DiscriminantScorer(CheckedScorer):
         # Without shrinkage, more genes than this make the covariance singular, or close to it.
         spare = int((counts.sum(axis=0) - (counts > 0).sum(axis=0)).min()) - 2
         most_genes = int(np.sqrt(_MOST_CELLS / len(left_out)))
-        self._state = (
+        self.answer = partial(
+            _answer,
             np.ascontiguousarray(np.pad(residuals, ((0, 0), (0, 1)))),
             centres,
             magnitudes,
@@ -61,9 +64,6 @@ class DiscriminantScorer(CheckedScorer):
             float(shrinkage or 0),
             most_genes if shrinkage else min(spare, most_genes),
         )
-
-    def answer(self, genes: Ints, starts: Ints, calls: Ints, probabilities: Floats) -> None:
-        _answer(genes, starts, calls, probabilities, *self._state)
 
 
 def scorer(X: Floats, y: Ints, folds: Folds, *, shrinkage: Any) -> DiscriminantScorer | None:
@@ -91,10 +91,6 @@ def _distinct(subset: Ints, twins: Ints) -> Ints:
 
 @kernel()
 def _answer(
-    genes: Ints,
-    starts: Ints,
-    calls: Ints,
-    probabilities: Floats,
     residuals: Floats,
     centres: Floats,
     magnitudes: Floats,
@@ -108,6 +104,10 @@ def _answer(
     log_priors: Floats,
     shrinkage: float,
     most_genes: int,
+    genes: Ints,
+    starts: Ints,
+    calls: Ints,
+    probabilities: Floats,
 ) -> None:
     n_classes, n_folds = counts.shape
     scores, margins = np.empty((n_classes, len(tested))), np.empty(len(tested))

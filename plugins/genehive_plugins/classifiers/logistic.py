@@ -9,6 +9,7 @@ The first class has a logit of zero. Coefficients are the other classes by the g
 intercept as a last gene of ones.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from genehive_plugins.classifiers.checked import (
     class_counts,
     sample_weights,
 )
+from genehive_plugins.classifiers.standard import logistic
 
 _USUAL_MAX_ITER = 100
 _STEPS = 30  # on one Hessian
@@ -45,8 +47,9 @@ class _Model(NamedTuple):
 
 class LogisticScorer(CheckedScorer):
     def __init__(self, X: Floats, y: Ints, folds: Folds, C: float, **options: Any) -> None:
-        super().__init__("logistic", X, y, folds, C=C, **options)
-        self._state = (
+        super().__init__(logistic, X, y, folds, C=C, **options)
+        self.answer = partial(
+            _answer,
             np.array((X - X.mean(axis=0)).T, order="C"),
             (y == np.arange(1, self.n_classes)[:, None]).astype(np.float64),
             1 / C,
@@ -57,9 +60,6 @@ class LogisticScorer(CheckedScorer):
             folds.tested.astype(np.int64),
             folds.starts.astype(np.int64),
         )
-
-    def answer(self, genes: Ints, starts: Ints, calls: Ints, probabilities: Floats) -> None:
-        _answer(genes, starts, calls, probabilities, *self._state)
 
 
 def scorer(
@@ -72,10 +72,6 @@ def scorer(
 
 @kernel()
 def _answer(
-    genes: Ints,
-    starts: Ints,
-    calls: Ints,
-    probabilities: Floats,
     values: Floats,
     members: Floats,
     ridge: float,
@@ -85,6 +81,10 @@ def _answer(
     cautions: Floats,
     tested: Ints,
     fold_starts: Ints,
+    genes: Ints,
+    starts: Ints,
+    calls: Ints,
+    probabilities: Floats,
 ) -> None:
     calls.fill(UNSURE)
     for position in range(len(calls)):

@@ -5,6 +5,8 @@ worked out once for all folds. They cannot be summed ahead, since scikit-learn s
 variance by a share of the subset's largest.
 """
 
+from functools import partial
+
 import numpy as np
 
 from genehive.compiled import kernel
@@ -17,6 +19,7 @@ from genehive_plugins.classifiers.checked import (
     class_counts,
     log_shares,
 )
+from genehive_plugins.classifiers.standard import NaiveBayes
 
 _TABLE_BYTES = 2**27
 _TOLERANCE = 1e-9
@@ -26,14 +29,15 @@ _FLAT = 1e-10
 
 class NaiveBayesScorer(CheckedScorer):
     def __init__(self, X: Floats, y: Ints, folds: Folds, *, var_smoothing: float) -> None:
-        super().__init__("naive-bayes", X, y, folds, var_smoothing=var_smoothing)
+        super().__init__(NaiveBayes, X, y, folds, var_smoothing=var_smoothing)
         counts = class_counts(y, folds)
         log_priors = log_shares(counts)[:, self.fold_of]
         width = 2 * log_priors.size + len(self.truth)
         capacity = min(X.shape[1], max(1, _TABLE_BYTES // (8 * width)))
         # The log of a product stands for a sum of logs, over as many genes as cannot overflow.
         decades = max(abs(np.log10(var_smoothing)), np.log10(len(y) + var_smoothing))
-        self._state = (
+        self.answer = partial(
+            _answer,
             *by_gene(X),
             y.astype(np.int64),
             folds.tested.astype(np.int64),
@@ -47,16 +51,9 @@ class NaiveBayesScorer(CheckedScorer):
             max(1, int(290 / decades)),
         )
 
-    def answer(self, genes: Ints, starts: Ints, calls: Ints, probabilities: Floats) -> None:
-        _answer(genes, starts, calls, probabilities, *self._state)
-
 
 @kernel(fastmath={"contract"})
 def _answer(
-    genes: Ints,
-    starts: Ints,
-    calls: Ints,
-    probabilities: Floats,
     values: Floats,
     magnitudes: Floats,
     y: Ints,
@@ -69,6 +66,10 @@ def _answer(
     owners: Ints,
     smoothing: float,
     run: int,
+    genes: Ints,
+    starts: Ints,
+    calls: Ints,
+    probabilities: Floats,
 ) -> None:
     """Gene ``g`` keeps its table in row ``g % len(tables)``, until another gene needs that row."""
     n_slots, cells = len(tested), len(log_priors)

@@ -16,7 +16,7 @@ from genehive_plugins.classifiers.checked import (
     call_best,
     class_counts,
 )
-from genehive_plugins.hive import CLASSIFIER
+from genehive_plugins.hive.discriminant import ShrunkenDiscriminant
 
 _TOLERANCE = 1e-7
 _VANISHED = 1e-7
@@ -25,11 +25,10 @@ _MOST_GENES = 300
 
 class ShrunkenScorer(CheckedScorer):
     def __init__(self, X: Floats, y: Ints, folds: Folds, **options: float) -> None:
-        super().__init__(CLASSIFIER, X, y, folds, **options)
+        super().__init__(ShrunkenDiscriminant, X, y, folds, **options)
         values = np.array((X - X[0]).T, order="C")
         residuals, centres = about_class_means(values, y)
         left_out = np.nonzero(~folds.trains)
-        self._temperature = options["temperature"]
         self._state = (
             np.ascontiguousarray(residuals),
             centres,
@@ -50,7 +49,7 @@ class ShrunkenScorer(CheckedScorer):
             if len(subset) > _MOST_GENES:
                 row[:] = UNSURE
                 continue
-            scores = _likelihoods(subset, *self._state) / self._temperature
+            scores = _likelihoods(subset, *self._state)
             call_best(scores, _TOLERANCE, row, margins, probabilities)
 
 

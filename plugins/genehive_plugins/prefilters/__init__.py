@@ -18,7 +18,7 @@ def _check_union(method: Method) -> None:
         spec.name for spec in registry().components("prefilter") if isinstance(spec, ScoreSpec)
     ]
     for stage in method.stages("prefilter"):
-        if stage.name == "union":
+        if stage.spec.check is _check_union:
             if not stage.options["filters"]:
                 raise InputError("The union has no filters. Name some in prefilter.union.filters.")
             for name in stage.options["filters"]:

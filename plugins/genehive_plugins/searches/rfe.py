@@ -10,11 +10,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from genehive.contracts import Floats, Ints, Selection, Task
-from genehive.method import Stage
 from genehive.pipeline.classifying import fit_classifier
 from genehive.pipeline.prefiltering import best_first
-from genehive.pipeline.stages import named_stage
-from genehive_plugins.classifiers.svm.linear import PairSolver
+from genehive_plugins.classifiers.svm.linear import LinearSVM, PairSolver
 from genehive_plugins.classifiers.svm.workspace import class_costs
 from genehive_plugins.searches.plain import head_of, wanted_size
 
@@ -44,8 +42,9 @@ def rfe(task: Task, *, size: int, step: float) -> Selection:
 def _weigher(task: Task) -> Callable[[Ints], Floats]:
     """Weigh genes by the classifier or, if it has no weights, by a linear SVM with C = 1."""
     classifier, seed = task.classifier, int(task.rng.integers(2**32))
-    svm = classifier if classifier.name == "svm" else named_stage("classifier", "svm")
-    by_svm = _SvmWeigher(task, svm) if classifier is svm or classifier.spec.selects_genes else None
+    is_svm = classifier.spec.load() is LinearSVM
+    svm = classifier.build() if is_svm else LinearSVM()
+    by_svm = _SvmWeigher(task, svm) if is_svm or classifier.spec.selects_genes else None
 
     def weigh(genes: Ints) -> Floats:
         nonlocal by_svm
@@ -65,10 +64,10 @@ def _weigher(task: Task) -> Callable[[Ints], Floats]:
 class _SvmWeigher:
     """Weighs ever fewer genes, carrying the kernel matrix and the duals from round to round."""
 
-    def __init__(self, task: Task, svm: Stage) -> None:
+    def __init__(self, task: Task, svm: LinearSVM) -> None:
         y, X = task.training.labels, task.training.X
         by_class, sizes = np.argsort(y, kind="stable"), np.bincount(y)
-        self._solver = PairSolver(sizes, class_costs(y, **svm.options))
+        self._solver = PairSolver(sizes, class_costs(y, svm.C, svm.class_weight))
         self._classes = [
             slice(end - size, end) for size, end in zip(sizes, sizes.cumsum(), strict=True)
         ]

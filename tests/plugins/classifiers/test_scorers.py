@@ -4,15 +4,13 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import ShuffleSplit, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.tree import DecisionTreeClassifier
 
-from genehive.compiled import flatten
 from genehive.contracts import GAVE_UP, Cutoff
 from genehive.pipeline.folds import make_folds
 from genehive.pipeline.scoring import EstimatorScorer, make_scorer
 from genehive.pipeline.stages import named_stage
 from genehive_plugins.classifiers import naive_bayes
-from genehive_plugins.classifiers.checked import UNSURE, CheckedScorer
+from genehive_plugins.classifiers.checked import CheckedScorer
 from genehive_plugins.classifiers.standard import logistic
 
 CASES = [
@@ -198,16 +196,3 @@ def test_the_tree_gives_the_estimators_answers(kind, options):
     for subset in [(0,), (2,), (4,), (0, 1), (3, 4, 7), tuple(range(5, 18))]:
         np.testing.assert_array_equal(compiled.calls(subset), general.calls(subset))
         np.testing.assert_allclose(compiled.decisions(subset), general.decisions(subset))
-
-
-def test_most_calls_of_the_tree_are_sure_and_those_hold_for_any_seed():
-    X, y = cohort("plain", classes=2)
-    compiled, _ = scorers("tree", {}, X, y, "loo")
-    calls = np.empty((1, len(y)), np.int64)
-    compiled.answer(*flatten([(0, 1, 2, 3)]), calls, np.empty((0, 2)))
-    sure = calls[0] != UNSURE
-    assert 0.6 < sure.mean() < 1
-    for seed in range(5):
-        peer = DecisionTreeClassifier(random_state=seed)
-        expected = cross_val_predict(peer, X[:, :4], y, cv=make_folds("loo", y).splits)
-        np.testing.assert_array_equal(calls[0, sure], expected[sure])

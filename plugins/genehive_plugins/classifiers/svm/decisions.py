@@ -4,20 +4,18 @@ A fold is solved from the solution on all samples, by driving its held-out duals
 that are *apart*, each with its own kernel, start from their solutions for the last subset instead.
 """
 
+from genehive.compiled import called, inlined, merged
 from genehive.models.voting import TIE
-from genehive_plugins.classifiers.svm.block import LANES
-from genehive_plugins.classifiers.svm.drift import doubt
-from genehive_plugins.classifiers.svm.inlining import called, inlined, merged
-from genehive_plugins.classifiers.svm.lanes import add_up, load, mul_add, spread, store
+from genehive_plugins.classifiers.block import LANES
+from genehive_plugins.classifiers.lanes import (
+    add_up,
+    load,
+    spread,
+    store,
+)
 from genehive_plugins.classifiers.svm.rows import fill_row
 from genehive_plugins.classifiers.svm.solver import begin, optimise, place_of
 from genehive_plugins.classifiers.svm.workspace import DUAL, GAP, LABEL, LOWER, UPPER, Workspace
-
-IN_FOLD, OWN_GAMMA = 1, 2
-"""Versions of a pair, unless the folds are ``apart``."""
-
-Drift = bool | None
-"""Whether gamma drifts from fold to fold around one kernel. For None, numba omits that code."""
 
 
 @inlined
@@ -39,17 +37,10 @@ def start_pair(w: Workspace, p: int) -> int:
     return s
 
 
-@inlined
-def _copy_vectors(w: Workspace, source: int, s: int) -> None:
-    for i in range(0, w.states[s].members, LANES):
-        for plane in range(UPPER + 1):
-            store(w.vectors, (s, plane, i), load(w.vectors, (source, plane, i)))
-
-
 @merged
 def _in_fold(w: Workspace, p: int) -> int:
     """Return the state that holds pair p without the samples that this fold leaves out."""
-    s, v = p + IN_FOLD * w.n_pairs, w.vectors
+    s, v = p + w.n_pairs, w.vectors
     full, state = w.states[p], w.states[s]
     if state.stamp == w.fold_stamp:
         return s
@@ -63,7 +54,9 @@ def _in_fold(w: Workspace, p: int) -> int:
         return p
     state.kernel, state.basis, state.scale = full.kernel, full.basis, full.scale
     state.bias, state.noise = full.bias, full.noise
-    _copy_vectors(w, p, s)
+    for i in range(0, state.members, LANES):
+        for plane in range(LABEL):
+            store(v, (s, plane, i), load(v, (p, plane, i)))
     for a in range(full.basis + 1):
         w.basis[s, a] = w.basis[p, a]
         for b in range(0, full.basis + 1, LANES):
@@ -78,25 +71,13 @@ def _in_fold(w: Workspace, p: int) -> int:
 
 
 @merged
-def _begin_with_own_gamma(w: Workspace, s: int, source: int) -> None:
-    _copy_vectors(w, source, s)
-    for k in range(w.removed_starts[w.fold], w.removed_starts[w.fold + 1]):
-        j = member(w, s, w.removed[k])
-        if j >= 0:
-            w.vectors[s, LOWER, j] = w.vectors[s, UPPER, j] = 0.0
-    w.states[s].gamma, w.states[s].first_row = w.fold_gamma, w.spare_row + 2
-    w.clock += 1
-    begin(w, s, w.clock, w.fold_stamp)
-
-
-@merged
 def _value(w: Workspace, s: int, j: int, sample: int) -> float:
     v, total = w.vectors, spread(0.0)
     if j >= 0:
         return v[s, LABEL, j] - v[s, GAP, j]
     fill_row(w, s, sample, w.spare_row)
     for i in range(0, w.states[s].members, LANES):
-        total = mul_add(load(v, (s, DUAL, i)), load(w.rows, (w.spare_row, i)), total)
+        total += load(v, (s, DUAL, i)) * load(w.rows, (w.spare_row, i))
     return w.states[s].bias + add_up(total)
 
 
@@ -122,43 +103,30 @@ def _stays_right(w: Workspace, p: int, j: int) -> bool:
 
 
 @called
-def _decide(w: Workspace, p: int, sample: int, drift: Drift) -> float:
+def _decide(w: Workspace, p: int, sample: int) -> float:
     """Return the decision value, or stop at the first state that has to be solved for it."""
     v, s, j = w.vectors, start_pair(w, p), member(w, p, sample)
-    own = p + OWN_GAMMA * w.n_pairs
-    if w.solving >= 0:
-        return 0.0
-    if drift is not None and w.states[own].stamp == w.fold_stamp:
-        s = own
-    elif not w.apart:
+    if w.solving < 0 and not w.apart:
         first = w.removed_starts[w.fold]
         alone = w.removed_starts[w.fold + 1] == first + 1 and w.removed[first] == sample
         if j >= 0 and alone and not w.exact:
             # Leaving a sample out never helps it.
-            behind = v[p, LABEL, j] * v[p, GAP, j] - 1 - 2 * TIE
-            if behind > 0 and (drift is None or behind > doubt(w, p, p, j, sample)):
+            if v[p, LABEL, j] * v[p, GAP, j] > 1 + 2 * TIE:
                 return -v[p, LABEL, j]
-            if drift is None and v[p, DUAL, j] and _stays_right(w, p, j):
+            if v[p, DUAL, j] and _stays_right(w, p, j):
                 return v[p, LABEL, j]
         s = _in_fold(w, p)
-        if w.solving >= 0:
-            return 0.0
-    value = _value(w, s, j, sample)
-    if drift is None or s == own:
-        return value
-    if w.exact or abs(value - TIE) <= doubt(w, p, s, j, sample):
-        _begin_with_own_gamma(w, own, s)
-    return value
+    return _value(w, s, j, sample) if w.solving < 0 else 0.0
 
 
 @merged
-def decision(w: Workspace, p: int, sample: int, drift: Drift) -> float:
+def decision(w: Workspace, p: int, sample: int) -> float:
     """Return pair p's decision value; unless ``w.exact``, any value that casts the same vote.
 
     Once the effort is spent, it means nothing.
     """
     while True:
-        value = _decide(w, p, sample, drift)
+        value = _decide(w, p, sample)
         if w.solving < 0 or w.effort < 0:
             return value
         optimise(w, w.solving)

@@ -5,12 +5,11 @@ A class pair is solved only when a vote hangs on it. Tied votes go as in libsvm.
 
 import numpy as np
 
-from genehive.compiled import kernel
+from genehive.compiled import inlined, kernel, merged
 from genehive.contracts import GAVE_UP, Floats, Ints
 from genehive.models.voting import TIE
-from genehive_plugins.classifiers.svm.block import Block
-from genehive_plugins.classifiers.svm.decisions import Drift, decision, member, start_pair
-from genehive_plugins.classifiers.svm.inlining import inlined, merged
+from genehive_plugins.classifiers.block import Block
+from genehive_plugins.classifiers.svm.decisions import decision, member, start_pair
 from genehive_plugins.classifiers.svm.solver import clear, optimise
 from genehive_plugins.classifiers.svm.workspace import (
     GAP,
@@ -52,7 +51,7 @@ def _rank_rivals(w: Workspace, sample: int) -> float:
 
 
 @merged
-def _is_right(w: Workspace, sample: int, drift: Drift) -> bool:
+def _is_right(w: Workspace, sample: int) -> bool:
     """Count the true class's votes (turn -1), then each rival's, for as long as it could win.
 
     The true class's votes cost most. So a close rival goes first (turn -2), and sets the bar.
@@ -71,7 +70,7 @@ def _is_right(w: Workspace, sample: int, drift: Drift) -> bool:
             if votes < needed:
                 break
             if rival != code:
-                value = decision(w, w.pair_of[code, rival], sample, drift)
+                value = decision(w, w.pair_of[code, rival], sample)
                 votes -= (value > TIE) != (code < rival)
         if turn == -2:
             needed = max(needed, votes + (code < truth))
@@ -85,15 +84,15 @@ def _is_right(w: Workspace, sample: int, drift: Drift) -> bool:
 
 
 @merged
-def _fill_margins(w: Workspace, slot: int, drift: Drift) -> None:
+def _fill_margins(w: Workspace, slot: int) -> None:
     for p in range(w.n_pairs):
         both = w.present[w.fold, w.states[p].first] and w.present[w.fold, w.states[p].second]
-        w.margins[slot, p] = decision(w, p, w.tested[slot], drift) if both else np.nan
+        w.margins[slot, p] = decision(w, p, w.tested[slot]) if both else np.nan
 
 
 @inlined
 def _gamma(w: Workspace, fold: int) -> float:
-    """Return gamma as scikit-learn chooses it in this fold; one past the last is all samples."""
+    """Return gamma as scikit-learn chooses it in this fold."""
     if w.gamma_rule != SCALE:
         return w.gamma if w.gamma_rule == GIVEN else 1 / w.n_genes
     mean = square = 0.0
@@ -113,25 +112,23 @@ def _next_subset(w: Workspace) -> None:
 
 
 @merged
-def _loss(w: Workspace, ceiling: float, unit: float, drift: Drift) -> int:
+def _loss(w: Workspace, ceiling: float, unit: float) -> int:
     """Go through the folds that are left. After a pause, the current one is gone over again."""
     largest = 0.0
     for k in range(w.n_genes):
         largest += w.peaks[w.genes[k]]
     w.shrink = min(MOST_C_TIMES_KERNEL / largest, 1.0)
-    w.gamma = _gamma(w, w.n_folds)
-    w.rank = w.n_samples if w.gamma else w.n_genes
     while w.turn < w.n_folds:
         fold = w.fold = w.order[w.turn]
-        w.fold_gamma, w.kernel_stamp, loss = _gamma(w, fold), w.subset_stamp, 0
-        if w.apart:
-            w.gamma, w.kernel_stamp = w.fold_gamma, w.fold_stamp
+        w.gamma, loss = _gamma(w, fold), 0
+        w.kernel_stamp = w.fold_stamp if w.apart else w.subset_stamp
+        w.rank = w.n_samples if w.gamma else w.n_genes
         if w.solving >= 0:
             optimise(w, w.solving)
         for slot in range(w.test_starts[fold], w.test_starts[fold + 1]):
             if w.exact:
-                _fill_margins(w, slot, drift)
-            elif not _is_right(w, w.tested[slot], drift):
+                _fill_margins(w, slot)
+            elif not _is_right(w, w.tested[slot]):
                 loss += w.costs[slot]
             if w.effort < 0:
                 return GAVE_UP
@@ -163,7 +160,6 @@ def cross_validate(
     race: bool,
     out: Ints,
     exact: bool,
-    drift: Drift,
 ) -> bool:
     """Fill ``out`` as ``Scorer.losses`` does or, if ``exact``, the workspace's ``margins``.
 
@@ -181,7 +177,7 @@ def cross_validate(
         w.n_genes = starts[w.place + 1] - starts[w.place]
         for k in range(w.n_genes):
             w.genes[k] = genes[starts[w.place] + k]
-        loss = _loss(w, ceiling, unit, drift) if ceiling > w.beat else GAVE_UP
+        loss = _loss(w, ceiling, unit) if ceiling > w.beat else GAVE_UP
         if w.effort < 0:
             return False
         out[w.place] = loss

@@ -16,7 +16,7 @@ from genehive.contracts import Floats, Ints
 from genehive.models.freezing import linear_svm_rule
 from genehive.models.rules import Rule
 from genehive.models.voting import vote, vote_scores
-from genehive_plugins.classifiers.svm.block import array_in
+from genehive_plugins.classifiers.block import array_in
 from genehive_plugins.classifiers.svm.solver import optimise
 from genehive_plugins.classifiers.svm.workspace import (
     DUAL,
@@ -35,7 +35,7 @@ class PairSolver:
     """
 
     def __init__(self, sizes: Ints, costs: Floats) -> None:
-        self._block, self._most = make_workspace(sizes, costs, warm=True), costs.max()
+        self._block, self._most = make_workspace(sizes, costs), costs.max()
         self.gram = array_in(self._block, "gram")[:, : sizes.sum()]
         self._states, self._vectors = (
             array_in(self._block, name) for name in ("states", "vectors")

@@ -9,9 +9,8 @@ from genehive.compiled import flatten
 from genehive.contracts import NOT_BETTER, Cutoff, Floats, Ints, Scorer, Subset
 from genehive.models.voting import vote, vote_scores
 from genehive.pipeline.folds import Folds
+from genehive_plugins.classifiers.block import array_in
 from genehive_plugins.classifiers.svm import kernels
-from genehive_plugins.classifiers.svm.block import array_in
-from genehive_plugins.classifiers.svm.decisions import OWN_GAMMA
 from genehive_plugins.classifiers.svm.workspace import (
     EFFORT_OF_A_CALL,
     LOWER,
@@ -20,9 +19,6 @@ from genehive_plugins.classifiers.svm.workspace import (
     make_workspace,
     members,
 )
-
-_MOST_FOLDS_APART = 10
-"""With more folds, their values of ``gamma="scale"`` are close enough to share a kernel."""
 
 
 class SvmScorer(Scorer):
@@ -37,22 +33,19 @@ class SvmScorer(Scorer):
         C: float,
         class_weight: Any,
         gamma: float | str = 0.0,
-        warm_start: bool = True,
     ) -> None:
         self.truth = y[folds.tested]
         by_class = np.argsort(y, kind="stable")
         # Centring changes no decision, and keeps the kernel's values small.
         values = (X[by_class] - X.mean(axis=0)).T
         costs, n_folds = class_costs(y, C, class_weight), len(folds.trains)
-        apart = gamma == "scale" and n_folds <= _MOST_FOLDS_APART
-        self._drift = (gamma == "scale" and not apart) or None
+        apart = gamma == "scale"  # which differs from fold to fold
         layout = _fold_layout(y, folds, by_class)
         self._present = layout["present"].repeat(np.diff(folds.starts), axis=0)
         self._block = make_workspace(
             np.bincount(y),
             costs,
-            n_folds if apart else OWN_GAMMA + 1,
-            warm=warm_start,
+            n_folds if apart else 2,
             apart=apart,
             values=values,
             peaks=(0 if gamma else costs.max()) * np.abs(values).max(axis=1) ** 2,
@@ -87,7 +80,7 @@ class SvmScorer(Scorer):
             self._block = np.array(self._block)
         out = np.empty(len(subsets), np.int64)
         cutoff = cutoff or Cutoff(np.ones(len(subsets)), 0.0, NOT_BETTER, False)
-        arguments, fresh = (*flatten(subsets), costs, *cutoff, out, exact, self._drift), True
+        arguments, fresh = (*flatten(subsets), costs, *cutoff, out, exact), True
         while not kernels.cross_validate(self._block, fresh, EFFORT_OF_A_CALL, *arguments):
             fresh = False
         return out
@@ -122,7 +115,6 @@ def _fold_layout(y: Ints, folds: Folds, by_class: Ints) -> dict[str, Any]:
 def _gamma_layout(gamma: float | str, X: Floats, folds: Folds) -> dict[str, Any]:
     if gamma != "scale":
         return {"gamma_rule": kernels.AUTO} if gamma == "auto" else {"gamma": gamma}
-    trains = np.vstack([folds.trains, np.ones(len(X))])
-    shares, shifted = trains.T / trains.sum(axis=1), X.T - X.mean()
+    shares, shifted = folds.trains.T / folds.trains.sum(axis=1), X.T - X.mean()
     moments = np.stack([shifted @ shares, shifted**2 @ shares], axis=1)
     return {"gamma_rule": kernels.SCALE, "moments": moments}

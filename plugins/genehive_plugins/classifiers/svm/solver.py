@@ -13,22 +13,19 @@ import math
 
 import numpy as np
 
-from genehive.compiled import kernel
-from genehive_plugins.classifiers.svm.block import LANES
-from genehive_plugins.classifiers.svm.inlining import called, inlined, merged
-from genehive_plugins.classifiers.svm.lanes import (
+from genehive.compiled import called, inlined, kernel, merged
+from genehive_plugins.classifiers.block import LANES
+from genehive_plugins.classifiers.lanes import (
     add_up,
+    bits_of,
     counting,
-    divide,
-    if_less,
     larger,
     largest,
     load,
-    mul_add,
     spread,
     store,
-    tag_of,
     tagged,
+    where,
 )
 from genehive_plugins.classifiers.svm.rows import kernel_row
 from genehive_plugins.classifiers.svm.workspace import (
@@ -49,6 +46,7 @@ _ROUNDING = 2e-16
 _FLAT = 1e-12
 _RESTARTS = 8
 _NEVER = -1e300
+_TAG = 2**20 - 1  # the low bits of a gap, which carry its member's place
 
 
 @inlined
@@ -64,11 +62,9 @@ def _leave_basis(w: Workspace, s: int, place: int) -> None:
     for b in range(0, last + 1, LANES):
         store(work, (COLUMN, b), load(inverse, (top + place, b)))
     for b in range(0, last + 1, LANES):
-        column = mul_add(pivot, load(work, (COLUMN, b)), 0.0)
+        column = pivot * load(work, (COLUMN, b))
         for a in range(last + 1):
-            store(
-                inverse, (top + a, b), mul_add(work[COLUMN, a], column, load(inverse, (top + a, b)))
-            )
+            store(inverse, (top + a, b), load(inverse, (top + a, b)) + work[COLUMN, a] * column)
         store(inverse, (top + place, b), load(inverse, (top + last, b)))
     for a in range(last):
         inverse[top + a, place] = inverse[top + a, last]
@@ -78,7 +74,7 @@ def _leave_basis(w: Workspace, s: int, place: int) -> None:
 def _shift_bias(w: Workspace, s: int, shift: float) -> None:
     w.states[s].bias += shift
     for i in range(0, w.states[s].members, LANES):
-        store(w.vectors, (s, GAP, i), mul_add(-1.0, shift, load(w.vectors, (s, GAP, i))))
+        store(w.vectors, (s, GAP, i), load(w.vectors, (s, GAP, i)) - shift)
 
 
 @inlined
@@ -91,11 +87,11 @@ def _worst(w: Workspace, s: int, sign: float, enough: float) -> int:
     up_to, down_to = _NEVER if sign < 0 else 0.0, _NEVER if sign > 0 else 0.0
     for i in range(0, w.states[s].members, LANES):
         dual, gap = load(v, (s, DUAL, i)), load(v, (s, GAP, i))
-        up = if_less(dual, load(v, (s, UPPER, i)), mul_add(1.0, gap, up_to), _NEVER)
-        down = if_less(load(v, (s, LOWER, i)), dual, mul_add(-1.0, gap, down_to), _NEVER)
-        most = larger(most, tagged(larger(up, down), i))
+        up = where(dual < load(v, (s, UPPER, i)), up_to + gap, _NEVER)
+        down = where(load(v, (s, LOWER, i)) < dual, down_to - gap, _NEVER)
+        most = larger(most, tagged(larger(up, down), _TAG, i, 1))
     wish = largest(most)
-    return tag_of(wish) if wish > enough else -1
+    return bits_of(wish) & _TAG if wish > enough else -1
 
 
 @inlined
@@ -120,17 +116,17 @@ def _step(w: Workspace, s: int, j: int, own: int, sign: float, forced: bool) -> 
     for b in range(0, size + 1, LANES):
         direction, place = spread(0.0), counting(b)
         for a in range(size):
-            direction = mul_add(-work[COLUMN, a], load(inverse, (top + a, b)), direction)
-        store(work, (DIRECTION, b), if_less(place, size, direction, 1.0))
-        direction = if_less(place, size, direction, 0.0)
-        column = if_less(place, size, load(work, (COLUMN, b)), 0.0)
-        curvatures = mul_add(direction, column, curvatures)
-        velocity = mul_add(sign, if_less(0.0, place, direction, 0.0), 0.0)
-        speed = larger(velocity, mul_add(-1.0, velocity, 0.0))
-        speeds = mul_add(1.0, speed, speeds)
-        way = if_less(velocity, 0.0, load(work, (FALL, b)), load(work, (RISE, b)))
-        room = if_less(_FLAT, speed, divide(mul_add(-1.0, way, 0.0), speed), -np.inf)
-        least, places = larger(least, room), if_less(least, room, place, places)
+            direction -= work[COLUMN, a] * load(inverse, (top + a, b))
+        store(work, (DIRECTION, b), where(place < size, direction, 1.0))
+        direction = where(place < size, direction, 0.0)
+        column = where(place < size, load(work, (COLUMN, b)), 0.0)
+        curvatures += direction * column
+        velocity = sign * where(place > 0.0, direction, 0.0)
+        speed = abs(velocity)
+        speeds += speed
+        way = where(velocity < 0.0, load(work, (FALL, b)), load(work, (RISE, b)))
+        room = where(speed > _FLAT, -way / speed, -np.inf)
+        least, places = larger(least, room), where(least < room, place, places)
     step, curvature, reach = -largest(least), rows[own, j] + add_up(curvatures), 1 + add_up(speeds)
     # A basis of genes + 1 samples fixes the hyperplane: duals move, but no gap does.
     spans = state.basis > w.rank
@@ -146,20 +142,20 @@ def _step(w: Workspace, s: int, j: int, own: int, sign: float, forced: bool) -> 
             low = high = spread(work[DIRECTION, 0])
             for a in range(1, size + 1):
                 row = first + w.basis[s, a]
-                low = mul_add(work[DIRECTION, a], load(rows, (row, at)), low)
-                high = mul_add(work[DIRECTION, a], load(rows, (row, at + LANES)), high)
-            store(v, (s, GAP, at), mul_add(-change, low, load(v, (s, GAP, at))))
-            store(v, (s, GAP, at + LANES), mul_add(-change, high, load(v, (s, GAP, at + LANES))))
+                low += work[DIRECTION, a] * load(rows, (row, at))
+                high += work[DIRECTION, a] * load(rows, (row, at + LANES))
+            store(v, (s, GAP, at), load(v, (s, GAP, at)) - change * low)
+            store(v, (s, GAP, at + LANES), load(v, (s, GAP, at + LANES)) - change * high)
     if joins:
         state.basis = size
         for b in range(0, size + 1, LANES):
-            column = mul_add(1 / curvature, load(work, (DIRECTION, b)), 0.0)
+            column = 1 / curvature * load(work, (DIRECTION, b))
             for a in range(size):
-                old = if_less(counting(b), size, load(inverse, (top + a, b)), 0.0)
-                store(inverse, (top + a, b), mul_add(work[DIRECTION, a], column, old))
+                old = where(counting(b) < size, load(inverse, (top + a, b)), 0.0)
+                store(inverse, (top + a, b), old + work[DIRECTION, a] * column)
             store(inverse, (top + size, b), column)
         return 0
-    blocker = int(largest(if_less(least, -step, 0.0, places)))
+    blocker = int(largest(where(least < -step, 0.0, places)))
     if blocker:
         i, rises = w.basis[s, blocker], sign * work[DIRECTION, blocker] > 0
         v[s, DUAL, i] = v[s, LOWER + rises, i]
@@ -199,17 +195,17 @@ def _restart(w: Workspace, s: int) -> None:
     state.basis, state.bias, state.scale = 0, 0.0, state.scale if w.restarts else 0.0
     for i in range(0, state.members, LANES):
         store(v, (s, GAP, i), load(v, (s, LABEL, i)))
-    for j in range(state.members if w.warm or w.restarts else 0):
+    for j in range(state.members):
         if v[s, DUAL, j] != 0:
             row, dual = kernel_row(w, s, j), v[s, DUAL, j]
             if w.effort < 0:
                 return
             mass, total = mass + abs(dual), total + dual
             for i in range(0, state.members, LANES):
-                store(v, (s, GAP, i), mul_add(-dual, load(w.rows, (row, i)), load(v, (s, GAP, i))))
+                store(v, (s, GAP, i), load(v, (s, GAP, i)) - dual * load(w.rows, (row, i)))
     state.noise, state.stale = mass * _ROUNDING * state.scale, False
     # Another kernel's duals are a good start, unless they would bring rounding error with them.
-    if not w.restarts and (not w.warm or state.noise + abs(total) * state.scale > _TOLERANCE / 10):
+    if not w.restarts and state.noise + abs(total) * state.scale > _TOLERANCE / 10:
         state.noise = 0.0
         for i in range(0, state.members, LANES):
             store(v, (s, DUAL, i), 0.0)
@@ -319,4 +315,4 @@ def begin(w: Workspace, s: int, kernel_stamp: int, stamp: int) -> None:
     """Leave state s, whose duals are feasible, for ``optimise``."""
     state = w.states[s]
     w.solving, state.stale = s, state.kernel != kernel_stamp
-    state.kernel, state.stamp, state.sloped = kernel_stamp, stamp, False
+    state.kernel, state.stamp = kernel_stamp, stamp

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from genehive.contracts import Floats, Ints
-from genehive_plugins.classifiers.svm.block import LANES, Block, array_field, array_in, make_block
+from genehive_plugins.classifiers.block import LANES, Block, array_field, array_in, make_block
 
 Workspace = Any
 """A record of type ``_WORKSPACE``. Samples are sorted by class."""
@@ -17,7 +17,7 @@ is the same as a smaller C, and the hyperplane has long stopped depending on C b
 EFFORT_OF_A_CALL = 10**8
 """Multiplications, roughly, after which a kernel returns to Python, so that Ctrl-C is heard."""
 
-DUAL, GAP, LOWER, UPPER, LABEL, SLOPE = range(6)
+DUAL, GAP, LOWER, UPPER, LABEL = range(5)
 COLUMN, DIRECTION, RISE, FALL = range(4)
 
 _STATE = np.dtype(
@@ -33,15 +33,11 @@ _STATE = np.dtype(
         ("basis", "i8"),  # the size of the basis
         ("stamp", "i8"),  # the kernel, or for a fold's state the fold, that it was solved for
         ("kernel", "i8"),  # the stamp of its rows
-        ("gamma", "f8"),  # 0, unless it has a Gaussian kernel to itself
         ("bias", "f8"),
         ("scale", "f8"),  # the largest kernel value met
         ("noise", "f8"),  # an estimate of the rounding error in the gaps
         ("stale", "i8"),  # whether the gaps must be worked out afresh
         ("loose", "i8"),  # whether the problem left the bias open
-        ("sloped", "i8"),  # whether SLOPE and the next two fit its duals
-        ("usual_slope", "f8"),
-        ("mass", "f8"),  # the sum of the duals' sizes
     ]
 )
 _WORKSPACE = np.dtype(
@@ -50,7 +46,6 @@ _WORKSPACE = np.dtype(
         ("n_classes", "i8"),
         ("n_pairs", "i8"),
         ("n_folds", "i8"),
-        ("warm", "i8"),
         # Stamps say what a row or a state was computed for. Each new one is a tick of the clock.
         ("clock", "i8"),
         ("subset_stamp", "i8"),
@@ -72,25 +67,22 @@ _WORKSPACE = np.dtype(
         # The kernel. Its rows are computed when they are first needed.
         ("values", array_field("f8", 2)),  # genes by samples
         ("peaks", array_field("f8")),  # the most that each gene can add to C times the kernel
-        ("moments", array_field("f8", 3)),  # genes by powers by folds, then all samples
+        ("moments", array_field("f8", 3)),  # genes by powers by folds
         ("genes", array_field("i8")),
         ("n_genes", "i8"),
         ("rank", "i8"),  # a bound on its rank
         ("shrink", "f8"),  # see MOST_C_TIMES_KERNEL
         ("gamma_rule", "i8"),
         ("gamma", "f8"),  # 0 for the linear kernel
-        ("fold_gamma", "f8"),  # what the current fold asks for
         ("distances", array_field("f8", 2)),  # squared
         ("distance_stamps", array_field("i8")),
-        (
-            "gram",
-            array_field("f8", 2),
-        ),  # padded, since whole lanes are copied from anywhere in a row
+        ("gram", array_field("f8", 2)),  # padded: whole lanes are copied from anywhere in a row
         ("gram_stamps", array_field("i8")),
         ("rows", array_field("f8", 2)),  # from a state's first_row: gram, cut down to its members
         ("row_stamps", array_field("i8")),
-        ("spare_row", "i8"),  # two for passing use, then those of the state with a gamma of its own
-        # State p + k * n_pairs is version k of class pair p. Version 0 has all its samples.
+        ("spare_row", "i8"),  # for a sample that is no member
+        # State p + k * n_pairs is version k of class pair p. Version 0 has all its samples,
+        # and version 1 those of the current fold.
         ("states", array_field(_STATE)),
         ("vectors", array_field("f8", 3)),  # states by (DUAL, GAP, ...) by members
         ("basis", array_field("i8", 2)),  # states by places, from 1
@@ -147,18 +139,18 @@ def make_workspace(sizes: Ints, bounds: Floats, versions: int = 1, **contents: A
         distances=(n, n + LANES),
         distance_stamps=(n,),
         gram_stamps=(n,),
-        rows=(n_rows + 2 + widest, widest + LANES),
-        row_stamps=(n_rows + 2 + widest,),
+        rows=(n_rows + 1, widest + LANES),
+        row_stamps=(n_rows + 1,),
         spare_row=n_rows,
         states=states.ravel(),
-        vectors=(states.size, SLOPE + 1, widest),
+        vectors=(states.size, LABEL + 1, widest),
         basis=(states.size, widest + 2),
         inverse=((counts + 2).sum() + widest + 2, widest + 2),
         scratch=(FALL + 1, widest + 2),
         leaving=(widest,),
         **contents,
     )
-    vectors = array_in(block, "vectors").reshape(*states.shape, SLOPE + 1, -1)
+    vectors = array_in(block, "vectors").reshape(*states.shape, LABEL + 1, -1)
     place = np.arange(vectors.shape[-1])
     in_first = place < sizes[first, None]
     in_second = ~in_first & (place < counts[:, None])
