@@ -5,12 +5,15 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
+from genehive.errors import InputError, listing
 from genehive.method import STAGES
 
 _CURVE_POINTS = 60
-_HELD_OUT = ("balanced_accuracy", "accuracy", "mcc", "auc")
+_CHANGES_IN_A_NAME = 3
+_SHORT_DIGEST = 8
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Run:
         Pairs of step and value, by metric.
     parent
         The key of the run that this one is nested in.
+    parent_id
+        Or MLflow's ID of a finished run to nest it in, if the store has that one.
     """
 
     key: str
@@ -35,6 +40,7 @@ class Run:
     tags: Mapping[str, str] = field(default_factory=dict)
     parent: str | None = None
     failed: bool = False
+    parent_id: str | None = None
 
 
 def digest(*values: Any) -> str:
@@ -42,18 +48,71 @@ def digest(*values: Any) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def params_of(method: Mapping[str, Any], data: str, checksum: str, seed: Any) -> dict[str, Any]:
-    """Flatten what ``Method.to_dict`` returns. Options keep their keys for ``--set``."""
-    params = {"method": method["name"], "data": data, "data_checksum": checksum, "seed": seed}
+def name_of(method: Mapping[str, Any]) -> str:
+    """Name what ``Method.to_dict`` returns, with any changes, as in "hive (search=ga)"."""
+    from genehive.pipeline.composing import compose  # the writer process needs no components
+    from genehive.registry import registry
+
+    name = str(method["name"])
+    try:
+        usual = _settings(compose(registry().get("method", name).name).to_dict())
+    except InputError:  # the user's own method, or a tuned one
+        return name
+    changed = {key: value for key, value in _settings(method).items() if value != usual.get(key)}
+    # A swapped component brings its own options, which are no further change.
+    changes = [
+        f"{key}={','.join(map(str, value)) if isinstance(value, list) else value}"
+        for key, value in changed.items()
+        if "." not in key or (key in usual and key.rpartition(".")[0] not in changed)
+    ]
+    return f"{name} ({listing(changes, _CHANGES_IN_A_NAME)})" if changes else name
+
+
+def params_of(
+    method: Mapping[str, Any],
+    data: str,
+    checksum: str,
+    seed: Any,
+    *,
+    outcome: Mapping[str, Any] | None = None,
+    tested: int | None = None,
+    folds: str | None = None,
+) -> dict[str, Any]:
+    """Say what ran, and on what.
+
+    Parameters
+    ----------
+    method
+        What ``Method.to_dict`` returns.
+    outcome, tested, folds
+        A result's ``outcome``, ``held_out.samples`` and ``validation.identity``.
+    """
+    outcome = outcome or {}
+    params = {
+        "method": method["name"],
+        "data": data,
+        "data_checksum": checksum,
+        "seed": seed,
+        "outcome": outcome.get("name") or outcome.get("kind"),
+        "classes": listing(outcome.get("classes") or ()) or None,
+        "tested": tested,
+        "folds": folds and folds[:_SHORT_DIGEST],
+    }
+    return {name: value for name, value in params.items() if value is not None} | _settings(method)
+
+
+def _settings(method: Mapping[str, Any]) -> dict[str, Any]:
+    """Flatten a method. Options keep their keys for ``--set``."""
+    settings = {}
     for kind in STAGES:
         chained = isinstance(method[kind], list)
         stages = method[kind] if chained else [method[kind]] if method[kind] else []
-        params[kind] = ",".join(stage["name"] for stage in stages) or "none"
+        settings[kind] = ",".join(stage["name"] for stage in stages) or "none"
         for stage in stages:
             prefix = f"{kind}.{stage['name']}" if chained else kind
-            params |= {f"{prefix}.{name}": value for name, value in stage["options"].items()}
+            settings |= {f"{prefix}.{name}": value for name, value in stage["options"].items()}
     limits = method.keys() - {"name", "tuned_on", *STAGES}
-    return params | {name: method[name] for name in sorted(limits) if method[name]}
+    return settings | {name: method[name] for name in sorted(limits) if method[name]}
 
 
 def metrics_of(figures: Mapping[str, Any]) -> dict[str, float]:
@@ -64,10 +123,14 @@ def metrics_of(figures: Mapping[str, Any]) -> dict[str, float]:
 
     low, high = part("held_out").get("interval") or (None, None)
     metrics = {
-        **{f"held_out.{name}": part("held_out").get(name) for name in _HELD_OUT},
+        **{f"held_out.{name}": value for name, value in part("held_out").items()},
         "held_out.low": low,
         "held_out.high": high,
-        "held_out.across_batches": part("batches").get("balanced_accuracy"),
+        **{
+            f"held_out.across_{name}": part(name).get("concordance")
+            or part(name).get("balanced_accuracy")
+            for name in ("batches", "cohorts")
+        },
         **{name: figures.get(name) for name in ("genes", "stability")},
         **{f"optimistic.{name}": part("search").get(name) for name in ("score", "accuracy")},
         "candidates": part("search").get("candidates"),
@@ -75,8 +138,13 @@ def metrics_of(figures: Mapping[str, Any]) -> dict[str, float]:
         **{f"controls.{name}": score for name, score in part("controls").items()},
         "p_value": part("permutation").get("p_value"),
     }
+    signal = figures.get("signal")
+    if isinstance(signal, Mapping):
+        metrics |= {f"signal.{name}": value for name, value in signal.items()}
     return {
-        name: value for name, value in metrics.items() if value is not None and math.isfinite(value)
+        name: value
+        for name, value in (metrics | {"signal": signal}).items()
+        if isinstance(value, Real) and math.isfinite(value)
     }
 
 
@@ -95,8 +163,16 @@ def run_of(result: Mapping[str, Any]) -> Run:
     trace = [(step["candidates"], step["score"], step["size"]) for step in result["trace"] or ()]
     return Run(
         key=digest({**result, "mlflow_run_id": None}),
-        name=f"{method['name']} on {data['name']}",
-        params=params_of(method, data["name"], data["checksum"], result["seed"]),
+        name=f"{name_of(method)} on {data['name']}",
+        params=params_of(
+            method,
+            data["name"],
+            data["checksum"],
+            result["seed"],
+            outcome=result.get("outcome"),
+            tested=(result.get("held_out") or {}).get("samples"),
+            folds=(result.get("validation") or {}).get("identity"),
+        ),
         metrics=metrics_of({**result, "genes": len(result["panel"])}),
         curves=curves_of(trace),
         tags={"genehive.kind": "select"},
