@@ -21,6 +21,17 @@ COMPONENTS = (
     _reader("parquet", "Parquet tables", "parquet:read", ".parquet", ".parquet.gzip", ".pq"),
     _reader("mat", "MATLAB: X and Y, or labels first (GEMS) or last", "matlab:read", ".mat"),
     _reader("h5ad", "AnnData (needs the h5ad extra)", "h5ad:read", ".h5ad"),
+    _reader(
+        "r",
+        "R: a matrix or data frame (needs the r extra)",
+        "r_data:read",
+        ".rds",
+        ".rda",
+        ".rdata",
+    ),
+    _reader(
+        "folder", "A file for each sample, as from GDC, STAR or Salmon; 10x", "folder:read", "/"
+    ),
     _reader("arff", "Weka's ARFF, dense or sparse", "arff:read", ".arff"),
     _reader(
         "orange", "Orange's tab format, with three header lines", "orange:read", ".tab", ".tsv"
@@ -30,8 +41,8 @@ COMPONENTS = (
     _reader("geo", "GEO series matrix, GDS and family SOFT", "geo:read", ""),
     _reader(
         "delimited",
-        "CSV and TSV either way round, as from R, featureCounts, Xena and cBioPortal",
-        "delimited:read",
+        "CSV and TSV either way round, also from quantifiers, NanoString, MaxQuant and qPCR",
+        "text:read",
         "",
     ),
 )

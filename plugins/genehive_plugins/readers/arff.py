@@ -12,7 +12,7 @@ from genehive.reading import Clues, Matrix, Source, arrange, check_size, names
 from genehive_plugins.readers import delimited, dialect
 
 _ATTRIBUTE = re.compile(r"""(?i)@attribute\s+('(?:\\.|[^'\\])*'|"[^"]*"|[^\s{]+)\s*(\S.*)""")
-_SPARSE_ENTRY = re.compile(r"""(\d{1,9})\s+('[^']*'|"[^"]*"|[^,}]+)""")
+_SPARSE_ENTRY = re.compile(r"""(\d{1,9})\s+((?:'[^']*')+|(?:"[^"]*")+|[^,}]+)""")
 
 
 def read(source: Source) -> Matrix:
@@ -39,14 +39,19 @@ def read(source: Source) -> Matrix:
 
     separator = "\t" if "\t" in first and "," not in first else ","
     quote = '"' if '"' in "".join([first, *kinds]) and "'" not in first else "'"
+
+    def unescaped(text: str) -> str:
+        """Weka puts a backslash before a quote, where CSV doubles it."""
+        return re.sub(r"""\\(['"%\\])""", lambda mark: mark[1] * (1 + (mark[1] == quote)), text)
+
     levels = [
-        next(dialect.records([kind.strip("{}")], ",", quote)) if kind[0] == "{" else None
+        next(dialect.records([unescaped(kind.strip("{}"))], ",", quote)) if kind[0] == "{" else None
         for kind in kinds
     ]
-    zeros = [f"{quote}{each[0]}{quote}" if each else "0" for each in levels]
+    zeros = [quote + each[0].replace(quote, 2 * quote) + quote if each else "0" for each in levels]
     rows = (
         (_dense(line, zeros, separator) if line[0] == "{" else line) + "\n"
-        for line in chain([first], lines)
+        for line in map(unescaped, chain([first], lines))
     )
     # Discretised genes are nominal too, but with numbers for levels. The last is the class.
     nominal = [name for name, each in zip(header, levels, strict=True) if each]

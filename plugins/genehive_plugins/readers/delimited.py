@@ -5,7 +5,7 @@ Here a block of lines becomes one Arrow array of cells and is cast to numbers in
 the speed is the same whichever way the table lies.
 """
 
-import re
+import csv
 from collections.abc import Collection, Iterator
 from itertools import chain
 
@@ -15,43 +15,14 @@ import pyarrow as pa
 from genehive.errors import InputError, listing
 from genehive.reading import Grid, Source, check_size, names
 from genehive.reading.cells import decimal_mark, to_numbers
+from genehive.reading.source import MAX_LINE
 from genehive_plugins.readers import dialect
 
 _BLOCK_CHARACTERS = 1 << 18
 _LARGE_FILE_BYTES = 100_000_000
 """From about this size on, the compiled sieve repays the time to load numba."""
 
-_NO_TABLES = {
-    rb"(?i)<(!doctype|html|table|\?xml)": (
-        "This is a web page or XML, not a text table. Download the file itself, "
-        "or open this one in a spreadsheet and save it as xlsx."
-    ),
-    rb"version https://git-lfs": "This is a Git LFS pointer. Fetch the file with git lfs pull.",
-    rb'(\[\s*)?\{\s*"': "This is JSON, not a text table. Save the table as CSV UTF-8.",
-}
-
-
-def read(source: Source) -> Grid | None:
-    for start, message in _NO_TABLES.items():
-        if re.match(start, source.start):
-            raise InputError(message)
-    if source.start.count(0) > 10 and not source.start.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return None
-    return read_lines(source.lines(), source)
-
-
-def read_lines(lines: Iterator[str], source: Source, separator: str | None = None) -> Grid:
-    """Read a table that may have titles and comments above its header."""
-    head = dialect.first_lines(lines)
-    separator = separator or dialect.find_separator(head)
-    if separator == " ":
-        head = [line.strip() + "\n" for line in head]
-        lines = (line.strip() + "\n" for line in lines)
-    check_size(extent=max((line.count(separator) for line in head), default=0))
-    header, end = dialect.find_header(head, separator)
-    if not source.all_text:
-        dialect.refuse_values_as_header(header)
-    return read_rows(header, chain(head[end:], lines), source, separator)
+csv.field_size_limit(MAX_LINE)  # MaxQuant lists thousands of IDs in one cell
 
 
 def read_rows(
@@ -61,10 +32,11 @@ def read_rows(
     separator: str,
     quote: str = '"',
     text_columns: Collection[str] = (),
+    needed: int | None = None,
 ) -> Grid:
-    """Read the rows under a header."""
+    """Read the rows under a header. They may end after ``needed`` cells, if that is given."""
     width = len(header)
-    splitter = _Splitter(header, separator, quote, pad=source.all_text)
+    splitter = _Splitter(header, separator, quote, 1 if source.all_text else needed)
     large = not source.all_text and source.path.stat().st_size > _LARGE_FILE_BYTES
     numbers = bytearray()  # grows in place, where joining arrays would need twice the memory
     height = line_count = 0
@@ -131,9 +103,9 @@ def _some_values(cells: pa.Array, is_verbatim: np.ndarray) -> list[str]:
 class _Splitter:
     """Splits lines into blocks of cells, each block a whole number of full rows."""
 
-    def __init__(self, header: list[str], separator: str, quote: str, pad: bool) -> None:
+    def __init__(self, header: list[str], separator: str, quote: str, needed: int | None) -> None:
         self.width = len(header)
-        self.needed = 1 if pad else dialect.extent(header) or 1
+        self.needed = needed or dialect.extent(header) or 1
         self.separator, self.quote = separator, quote
         self.skipped: list[str] = []
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from genehive.errors import InputError
 from genehive.reading import names
+from genehive.reading.layout import NO_HEADER
 
 _QUOTED = re.compile(r'"[^"]*"')
 _COMMENT = re.compile(r'"?(#(?![\t,;"]|$)|[!^]\w|```)')
@@ -80,19 +81,38 @@ def find_header(head: list[str], separator: str) -> tuple[list[str], int]:
     return names.headings(header), end
 
 
-def refuse_values_as_header(header: list[str]) -> None:
-    """Refuse a table whose first row is one of values. Whole or rising numbers can be names."""
-    if not _mostly_numbers(header) or names.annotation_places(header[:2] + header[-1:]):
-        return
-    numbers = [float(cell.replace(",", ".")) for cell in header if _NUMBER.fullmatch(cell)]
+def holds_values(first: list[str], rows: Iterator[list[str]]) -> bool:
+    """Say whether a table's first row is one of values. Whole or rising numbers can be names."""
+    first = first[: extent(first)]
+    if len(first) < 2 or not first[0] or not _mostly_numbers(first[1 + (len(first) == 3) :]):
+        return False
+    if names.annotation_places(first[:2] + first[-1:]):
+        return False
+    numbers = [float(cell.replace(",", ".")) for cell in first if is_number(cell)]
+    if len(numbers) > 9 and all(one < other for one, other in pairwise(numbers)):
+        return False
+    column = [first[0], *(row[0] for row in rows if row)]
+    if is_number(first[0]):  # only rising whole numbers pass for IDs, such as Entrez's
+        ids = [int(cell) for cell in column if cell.isdecimal() and len(cell) < 20]
+        is_gene = first[0].isdecimal() and all(one < other for one, other in pairwise(ids))
+    else:
+        is_gene = _shape(first[0]) in map(_shape, column[1:]) or first[0] == "N_unmapped"
     like_ids = all(each.is_integer() and each >= 0 for each in numbers)
-    if (like_ids and len(set(numbers)) > 0.9 * len(numbers)) or (
-        len(numbers) > 9 and all(first < second for first, second in pairwise(numbers))
-    ):
-        return
-    raise InputError(
-        "The first row holds values, not names. Add a header row that names the columns."
-    )
+    counts_up = len(numbers) > 2 and all(one + 1 == other for one, other in pairwise(numbers))
+    if like_ids and len(set(numbers)) > 0.9 * len(numbers) and (counts_up or not is_gene):
+        return False
+    if not is_gene:
+        raise InputError(NO_HEADER)
+    return True
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def _shape(name: str) -> tuple[bool, ...]:
+    """Tell names of one kind, as A1BG and A2M or ENSG01 and ENSG02, from a heading above them."""
+    return name.isupper(), name.islower(), name.isdigit(), name.isalpha() and not name.isupper()
 
 
 def _filled(row: list[str]) -> int:

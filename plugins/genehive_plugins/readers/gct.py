@@ -1,6 +1,7 @@
 """GenePattern and GSEA: GCT 1.2 and 1.3 for values, CLS for classes."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -36,24 +37,42 @@ def read_gct(source: Source) -> Matrix | None:
             f"{matrix.values.shape[1]:,} and {len(matrix.values):,}. "
             "Check that the file is whole, and correct the line."
         )
+    if len(sizes) == 4:
+        # GCT 1.3 writes -666 for whatever is missing.
+        matrix.values[matrix.values == -666] = np.nan
+        entries = {name: _without_666(cells) for name, cells in matrix.annotations.items()}
+        symbols = matrix.symbols and _without_666(matrix.symbols)
+        matrix = replace(matrix, annotations=entries, symbols=symbols)
     beside = source.path.with_name(f"{Path(source.name).stem}.cls")
     if not beside.is_file():
         return matrix
-    classes = read_cls(Source(beside)).annotations["class"]
-    if len(classes) != len(matrix.values):
-        raise InputError(
-            f"{names.tidy(beside.name)} has {len(classes)} labels for {len(matrix.values)} "
-            "samples. Correct it, or move it away."
-        )
-    note = f"The classes come from {names.tidy(beside.name)}, unless others are named."
+    shown = names.tidy(beside.name)
+    try:
+        classes = read_cls(Source(beside)).annotations["class"]
+        if len(classes) != len(matrix.values):
+            raise InputError(
+                f"It has {len(classes)} labels for {len(matrix.values)} samples. "
+                "Correct it, or give --labels."
+            )
+    except InputError as error:
+        if source.labelled or set(source.columns) & set(matrix.annotations):
+            return replace(matrix, notes=(*matrix.notes, f"{shown} is not used."))
+        raise InputError(f"{shown}: {error}") from error
+    note = f"The classes come from {shown}, unless others are named."
     annotations = {**matrix.annotations, "class": classes}
     return replace(matrix, annotations=annotations, notes=(*matrix.notes, note))
+
+
+def _without_666(cells: Sequence[str]) -> list[str]:
+    return ["" if cell in ("-666", "-666.0") else cell for cell in cells]
 
 
 def read_cls(source: Source) -> Matrix:
     """Read a CLS file, which by its definition lists classes in the order of the samples."""
     lines = filter(None, map(str.strip, source.lines()))
     first, second = next(lines, ""), next(lines, "")
+    if first.lower().startswith("#numeric"):
+        raise InputError("This CLS file holds numbers, not classes. Give a sheet with --labels.")
     if not second or not (size := re.match(r"(\d{1,12})\s+\d+", first)):
         raise InputError(
             "A CLS file of classes starts with the numbers of samples and classes. "
@@ -71,10 +90,16 @@ def read_cls(source: Source) -> Matrix:
     codes = list(dict.fromkeys(labels))
     if named and not set(codes) <= set(classes):
         numbers = list(map(str, range(len(classes) + 1)))
-        if set(codes) <= set(numbers[:-1]):
+        # GenePattern names the codes in their numeric order, GSEA as they first appear.
+        numbered = set(codes) <= set(numbers[:-1]) or set(codes) == set(numbers[1:])
+        if numbered and len(codes) < len(classes):
             codes = numbers[:-1]
-        elif set(codes) == set(numbers[1:]):
-            codes = numbers[1:]
+        elif numbered and codes != sorted(codes, key=int):
+            raise InputError(
+                f"The CLS file is ambiguous: GSEA takes {names.tidy(classes[0])} for the code that "
+                "comes first, GenePattern for the lowest, and here the two rules disagree. "
+                "Write class names in place of the codes on its third line, or give --labels."
+            )
         if len(codes) != len(classes):
             raise InputError(
                 f"The CLS file names {len(classes)} classes but uses {len(codes)}. "

@@ -69,7 +69,9 @@ def _variables(source: Source) -> dict[str, np.ndarray]:
                 }
                 check_size(sum(each.size for each in arrays.values()))
                 return {
-                    name: each[()].T for name, each in arrays.items() if each.dtype.kind in "fiu"
+                    name: _texts(each[()].T) if _is_char(each) else each[()].T
+                    for name, each in arrays.items()
+                    if each.dtype.kind in "fiu"
                 }
         check_size(sum(math.prod(map(int, shape)) for _, shape, _ in whosmat(stream)))
         stream.seek(0)
@@ -78,13 +80,25 @@ def _variables(source: Source) -> dict[str, np.ndarray]:
     for struct in [each for each in fields.values() if isinstance(each, dict)]:
         fields |= struct
     arrays = {
-        name: each
+        name: np.array(list(each), object) if isinstance(each, str) else each
         for name, each in fields.items()
-        if issparse(each) or isinstance(each, np.ndarray)
+        if issparse(each)
+        or isinstance(each, np.ndarray)
+        or (_LABELS.fullmatch(name.lower()) and isinstance(each, str))
     }
     # The listing above does not look inside a struct.
     check_size(sum(math.prod(map(int, each.shape)) for each in arrays.values()))
     return {name: each.toarray() if issparse(each) else each for name, each in arrays.items()}
+
+
+def _is_char(variable: Any) -> bool:
+    return bool(variable.attrs.get("MATLAB_class") in (b"char", "char"))
+
+
+def _texts(codes: np.ndarray) -> np.ndarray:
+    """A char matrix has a text in each row; a single row has a letter for each sample."""
+    rows = codes.reshape(-1, 1) if codes.size in codes.shape else codes
+    return np.array(["".join(map(chr, row)) for row in rows.tolist()], object)
 
 
 def _names(vectors: dict[str, np.ndarray], count: int, pattern: str) -> list[Any] | None:

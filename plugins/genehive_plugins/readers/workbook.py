@@ -13,7 +13,7 @@ import python_calamine as calamine
 from genehive.errors import InputError, listing
 from genehive.reading import Grid, Matrix, Source, check_size, names
 from genehive.reading.roles import find
-from genehive_plugins.readers import delimited, dialect, geo
+from genehive_plugins.readers import dialect, geo, qpcr, text
 from genehive_plugins.readers.binary import decoding
 
 Rows = list[list[Any]]
@@ -22,6 +22,8 @@ MAX_CELLS = 100_000_000
 """calamine's own limit for a sheet, which it notices only once it holds every cell."""
 
 _PROBE_BYTES = 1 << 22
+_EMPTY_CELLS = 2_000_000
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>(?!</)')
 _TOO_LARGE = (
     f"A sheet exceeds the limit of {MAX_CELLS:,} cells. "
     "Clear any stray cell far from the table, or save the table as CSV UTF-8."
@@ -40,7 +42,7 @@ def read(source: Source) -> Grid | Matrix | None:
     lines = _lines(rows, source.decimal)
     if str(rows[0][0]).startswith(("!Series_", "!Sample_")):
         return geo.series_matrix(lines, source, "\t")
-    return delimited.read_lines(lines, source, "\t")
+    return text.read_lines(lines, source, "\t")
 
 
 def _sheets(source: Source) -> dict[str, Rows]:
@@ -86,7 +88,30 @@ def _check_size(content: io.BytesIO) -> None:
                 values = start.count(b"</c>") + start.count(b"office:value-type")
                 if values / len(start) * member.file_size > MAX_CELLS:
                     raise InputError(_TOO_LARGE)
+            if re.fullmatch(r"xl/worksheets/[^/]*\.xml", member.filename):
+                _refuse_stray_cell(archive, member)
     content.seek(0)
+
+
+def _refuse_stray_cell(archive: zipfile.ZipFile, sheet: zipfile.ZipInfo) -> None:
+    """calamine takes 32 bytes for every cell up to the farthest, however few are filled."""
+
+    def area(cells: list[tuple[bytes, bytes]]) -> int:
+        letters = max((column for column, _ in cells), key=lambda name: (len(name), name))
+        width = sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1]))
+        return width * max(int(row) for _, row in cells)
+
+    allowed = _EMPTY_CELLS + sheet.file_size
+    with archive.open(sheet) as part:
+        xml = part.read(_PROBE_BYTES)
+        declared = re.findall(rb'dimension ref="\w+:([A-Z]+)(\d+)"', xml[:2000])
+        if declared and area(declared) <= allowed and sheet.file_size > _PROBE_BYTES:
+            return
+        while xml:
+            if (filled := _FILLED_CELL.findall(xml)) and area(filled) > allowed:
+                far = b"".join(max(filled, key=lambda cell: area([cell]))).decode()
+                raise InputError(f"A stray cell at {far} lies far from the table. Clear it.")
+            xml = part.read(_PROBE_BYTES)
 
 
 def _rows(book: calamine.CalamineWorkbook, title: str) -> Rows:
@@ -119,6 +144,10 @@ def _count(rows: Rows, *kinds: type) -> int:
 
 
 def _values_sheet(sheets: dict[str, Rows]) -> Rows:
+    if "Results" in sheets and any(
+        qpcr.find(list(map(str, row))) for row in sheets["Results"][:200]
+    ):
+        return sheets["Results"]
     sizes = {
         title: _count(rows, float, int) or _count(rows, str) / 10 for title, rows in sheets.items()
     }
@@ -165,10 +194,10 @@ def _header(rows: Rows) -> set[str]:
 
 def _lines(rows: Rows, decimal: str | None = None) -> Iterator[str]:
     def spelt(value: Any) -> str:
-        text = value.value if isinstance(value, calamine.CellError) else names.as_text(value)
-        if isinstance(value, str) and re.search(r'["\t\r\n]', text):
-            return '"' + names.tidy(text).replace('"', '""') + '"'
+        cell = value.value if isinstance(value, calamine.CellError) else names.as_text(value)
+        if isinstance(value, str) and re.search(r'["\t\r\n]', cell):
+            return '"' + names.tidy(cell).replace('"', '""') + '"'
         # The option is about numbers that were stored as text; true ones have to match them.
-        return text.replace(".", ",") if decimal == "comma" and isinstance(value, float) else text
+        return cell.replace(".", ",") if decimal == "comma" and isinstance(value, float) else cell
 
     return ("\t".join(map(spelt, row)) + "\n" for row in rows)

@@ -4,6 +4,7 @@ import gzip
 import io
 import lzma
 import re
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -134,6 +135,48 @@ def test_a_large_file_is_refused_alike(as_large, cell, message):
         read(ROWS.replace("7.125", cell))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["Tumör", "µg à 5 °C", "Ã"])
+def test_the_encodings_that_excel_writes(name, encoding):
+    assert read(ROWS.replace("tumour", name).encode(encoding)).y.iloc[0] == name
+
+
+@pytest.mark.parametrize("genes", ["A1BG A2M TP53 MYC", "ENSG000001 ENSG000002 ENSG000003 x"])
+def test_a_first_row_of_counts_is_no_header(genes):
+    rows = [f"{gene}\t{at + 9}\t{at + 4}\t{at + 7}\n" for at, gene in enumerate(genes.split())]
+    data = read("".join(rows) + "__no_feature\t5\t5\t5\n")
+    assert data.X.columns.tolist() == genes.split()
+    assert data.X.iloc[:, 0].to_dict() == {"s1": 9, "s2": 4, "s3": 7}
+    assert read("Protein\t9\t4\t7\n" + "".join(rows)).X.index.tolist() == ["9", "4", "7"]
+
+
+def test_the_genes_are_named_by_the_column_that_identifies_them():
+    data = read("Kind,Name,GSM1,GSM2\nx,CD3E,1,2\nx,CD19,3,4\ny,TUBB,5,6\nx,IL6,7,8\n")
+    assert data.X.columns.tolist() == ["CD3E", "CD19", "TUBB", "IL6"]
+
+
+@pytest.mark.parametrize("file", ["Aligned.sortedByCoord.out.bam", "accepted_hits.bam"])
+@pytest.mark.parametrize("in_sheet", ["{}", "star/{}/FILE"])
+def test_samples_are_named_by_the_part_of_a_path_that_differs(file, in_sheet):
+    sheet = {in_sheet.format(name).replace("FILE", file): name.lower() for name in "BA"}
+    data = read(f"Geneid,star/A/{file},star/B/{file}\nG1,1,2\n", labels=sheet)
+    assert data.y.to_dict() == {"A": "a", "B": "b"}
+
+
+def tarred(data):
+    buffer, member = io.BytesIO(), tarfile.TarInfo("data.csv")
+    member.size = len(data)
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        archive.addfile(member, io.BytesIO(data))
+    return buffer.getvalue()
+
+
+def test_a_tar_archive_of_one_file():
+    assert_clean(read(tarred(ROWS.encode()), "data.txt.tgz"))
+    with pytest.raises(InputError, match="cannot be read"):
+        read(tarred(ROWS.encode())[:90], "data.tgz")
+
+
 def zipped(data):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -171,8 +214,11 @@ def test_the_content_outranks_the_suffix():
         (ROWS.replace("7.125", "7,125"), "'P3' has 6 cells"),
         (ROWS.replace("P3", '"P3'), "never closed"),
         (ROWS.replace("P3", "P2"), "repeated: P2"),
-        (ROWS.replace("tumour", "tumör").encode("cp1252"), "UTF-8"),
-        (ROWS.encode("utf-16"), "UTF-8"),
+        (ROWS.encode() + b"P5,\x81,1,2,3\n", "unknown encoding"),
+        (b"\x89HDF\r\n", "HDF5"),
+        ("%%MatrixMarket matrix coordinate\n", "Name the folder"),
+        ("P1,1.5,2.5,3\nP2,3,4,5\n", "--samples-in"),
+        ("GSM1,1.5,2.5,3\nGSM2,3,4,5\n", "Add a header row"),
         (bytes(100), "No reader knows"),
         ("", "no table"),
         (ROWS.partition("\n")[0], "no rows"),

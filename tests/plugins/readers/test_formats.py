@@ -141,6 +141,54 @@ def test_a_cls_file_must_fit():
         genehive.read(write("t.csv", FRAME.to_csv()), write("t.cls", "3 2 1\n# A B\n0 1 0\n"))
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("4 2 1\n#MUT WT\n1 1 0 0\n", "GSEA takes MUT.*disagree"),
+        ("#numeric\n#dose\n1.5 2 3 4\n", "numbers, not classes"),
+    ],
+)
+def test_a_cls_file_that_gives_no_classes_does_not_block_others(text, message):
+    write("new.cls", text)
+    with pytest.raises(InputError, match=message):
+        genehive.read(write("new.gct", TEXTS["new.gct"]))
+    assert_read(genehive.read("new.gct", LABELLED["class"]))
+    assert_read(genehive.read("new.gct", label_column="kind"))
+
+
+def test_missing_entries_of_gct_1_3():
+    data = genehive.read(write("new.gct", TEXTS["new.gct"].replace("AML\n", "-666\n")))
+    assert_read(data, [*CLASSES[:3], None])
+
+
+@pytest.mark.parametrize("name", ["dense.arff", "sparse.arff"])
+def test_an_escaped_quote(name):
+    text = TEXTS[name].replace("'AML'", "AML").replace("ALL", r"'Crohn\'s, active'")
+    assert_read(genehive.read(write(name, text)), ["Crohn's, active", "AML"] * 2)
+
+
+@pytest.mark.parametrize("suffix", ["rds", "RData"])
+def test_r_data(suffix):
+    rdata = pytest.importorskip("rdata")
+    table = LABELLED.rename_axis(None).astype({"class": "string"})
+    if suffix == "rds":
+        rdata.write_rds("data.rds", table)
+    else:
+        rdata.write_rda("data.RData", {"table": table, "seed": 1})
+    assert_read(genehive.read(f"data.{suffix}"))
+
+
+def test_h5ad_in_the_layout_of_2018():
+    h5py = pytest.importorskip("h5py")
+    obs = list(zip(SAMPLES, [0, 1, 0, 1], strict=True))
+    with h5py.File("old.h5ad", "w") as file:
+        file["X"] = VALUES
+        file["obs"] = np.array(obs, [("index", "S1"), ("class", "i1")])
+        file["var"] = np.array([(gene,) for gene in GENES], [("index", "S2")])
+        file["uns/class_categories"] = np.array(["ALL", "AML"], "S3")
+    assert_read(genehive.read("old.h5ad"))
+
+
 CODES = np.array([[1], [2], [1], [2]])
 
 
@@ -150,6 +198,7 @@ CODES = np.array([[1], [2], [1], [2]])
         {"data": np.hstack([CODES, VALUES])},
         {"anything": np.hstack([VALUES, CODES])},
         {"X": VALUES, "Y": CODES},
+        {"X": VALUES, "Y": "1212"},
         {"fea": sparse.csc_matrix(VALUES.T), "gnd": CODES.T},
         {"study": {"X": VALUES, "labels": np.array(["1", "2", "1", "2"], object)}},
     ],
@@ -166,13 +215,16 @@ def test_matlab_with_codes_at_both_ends():
     assert genehive.read("data.mat", label_column="last").y.tolist() == ["2", "1", "2", "1"]
 
 
-def test_matlab_7_3():
+@pytest.mark.parametrize("classes", ["1212", "TNTN"])
+def test_matlab_7_3(classes):
     h5py = pytest.importorskip("h5py")
     with h5py.File("data.mat", "w", userblock_size=512) as file:
-        file["X"], file["Y"] = VALUES.T, CODES.T
+        letters = np.array([list(map(ord, classes))], np.uint16)
+        file["X"], file["Y"] = VALUES.T, letters if classes.isalpha() else CODES.T
+        file["Y"].attrs["MATLAB_class"] = np.bytes_("char" if classes.isalpha() else "double")
     with open("data.mat", "r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file")
-    assert_read(genehive.read("data.mat"), ["1", "2", "1", "2"], ["g1", "g2", "g3"])
+    assert_read(genehive.read("data.mat"), list(classes), ["g1", "g2", "g3"])
 
 
 @pytest.mark.parametrize("last", ["G0.1", "G0"], ids=["distinct names", "a repeated name"])

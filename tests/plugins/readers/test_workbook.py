@@ -111,8 +111,8 @@ def test_a_far_cell_counts_only_if_it_is_filled():
         workbook["Values"]["AMJ1048576"].number_format = "0.00"
 
     assert_read(genehive.read(book(SHEETS, format_far_cell), "book.xlsx"))
-    with pytest.raises(InputError, match=r"limit of 100,000,000 cells.*stray cell"):
-        genehive.read(book(SHEETS, lambda workbook: workbook["Values"].cell(1_000_000, 999, 1)))
+    with pytest.raises(InputError, match="stray cell at XFD6000"):
+        genehive.read(book(SHEETS, lambda workbook: workbook["Values"].cell(6000, 16384, 1)))
 
 
 def test_a_comment_is_not_taken_for_a_header_of_numbered_genes():

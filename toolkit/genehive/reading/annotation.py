@@ -28,7 +28,8 @@ def read_annotation(path: Any) -> dict[str, str]:
 def annotated(matrix: Matrix, annotation: Any) -> Matrix:
     """Give the genes their symbols. A quantifier's transcripts are summed to genes."""
     if annotation is None:
-        return matrix
+        note = "These are transcripts; --annotation with the gene of each sums them to genes."
+        return replace(matrix, notes=(*matrix.notes, note)) if matrix.transcripts else matrix
     genes = list(map(names.unsuffixed, named(matrix.genes, np.shape(matrix.values)[1], "g")))
     table = text_table(annotation, "symbol")[0]
     headings = match_genes(table, genes).found

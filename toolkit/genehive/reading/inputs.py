@@ -45,7 +45,14 @@ def read_matrix(
         return Matrix.from_anndata(data, layer), "data"
     path, members = _located(data)
     source = Source(
-        path, clues.columns, samples_in, decimal, worksheet, layer=layer, members=members
+        path,
+        clues.columns,
+        samples_in,
+        decimal,
+        worksheet,
+        layer=layer,
+        members=members,
+        labelled=bool(clues.labelled or clues.samples or clues.genes),
     )
     table = load(source)
     example = next((name for name, each in EXAMPLES.items() if each == path), None)

@@ -14,6 +14,8 @@ from genehive.reading.tables import Grid, Matrix
 
 _SPOILT_NUMBER = re.compile(r"[<>(~$]?\s?-?\d+([.,]\d+\s?[^\d.,]*|[%)])$")
 _ID_HEADING = re.compile(r"(?i)(?<!^b)id$|name|identifier|number|code$|#$")  # BID is a gene
+_IDENTIFYING_SHARE = 0.9
+NO_HEADER = "The first row holds values, not names. Add a header row that names the columns."
 
 
 def arrange(grid: Grid, samples_in: str | None = None, clues: Clues | None = None) -> Matrix:
@@ -33,9 +35,18 @@ def arrange(grid: Grid, samples_in: str | None = None, clues: Clues | None = Non
     if samples_in is None:
         samples_in, guessed = orientation.samples_in(grid, np.flatnonzero(aside).tolist(), clues)
     notes = [*grid.notes, *filter(None, [guessed])]
+    if samples_in == "rows" and not grid.headed:
+        raise InputError(NO_HEADER)
     if samples_in == "rows":
         return _samples_in_rows(grid, aside, clues, notes)
     return _samples_in_columns(grid, aside, clues, notes)
+
+
+def is_gene(rows: Sequence[str]) -> Bools:
+    """Mark all the rows but those in which HTSeq and STAR count the reads of no gene."""
+    marks = np.ones(len(rows), bool)
+    marks[[at for at, row in enumerate(rows) if row in names.COUNTER_SUMMARIES]] = False
+    return marks
 
 
 def _samples_in_rows(grid: Grid, aside: Bools, clues: Clues, notes: list[str]) -> Matrix:
@@ -58,7 +69,7 @@ def _samples_in_rows(grid: Grid, aside: Bools, clues: Clues, notes: list[str]) -
         rows[row] = False
     if not rows.all():
         notes.append(f"Left out, as rows that are no samples: {listing(_pick(row_names, ~rows))}.")
-    _refuse_words(grid, rows, ~aside, row_names)
+    refuse_words(grid, rows, ~aside, row_names)
     headings = names.made_unique([grid.header[place] for place in columns])
     return Matrix(
         _cut(grid.numbers, rows, ~aside),
@@ -88,11 +99,10 @@ def _samples_in_columns(grid: Grid, aside: Bools, clues: Clues, notes: list[str]
     is_fact &= _without_numbers(grid.numbers, ~aside)
     for row in names.annotation_places(genes, clues.columns):
         is_fact[row] = genes[row] not in clues.genes
-    rows = ~is_fact
-    rows[[row for row, gene in enumerate(genes) if gene in names.COUNTER_SUMMARIES]] = False
+    rows = ~is_fact & is_gene(genes)
     if "" in genes:
         rows &= np.array(list(map(bool, genes))) | ~_without_numbers(grid.numbers, ~aside)
-    _refuse_words(grid, rows, ~aside, [gene or f"row {row + 1}" for row, gene in enumerate(genes)])
+    refuse_words(grid, rows, ~aside, [gene or f"row {row + 1}" for row, gene in enumerate(genes)])
 
     empty = _without_numbers(grid.numbers.T, rows) & ~aside
     if (undetected := grid.undetected(rows=rows)) is not None:
@@ -105,15 +115,21 @@ def _samples_in_columns(grid: Grid, aside: Bools, clues: Clues, notes: list[str]
         )
     if any(others := _pick(genes, ~rows)):
         notes.append(f"Rows that are not genes: {listing(filter(None, others))}.")
+    facts: dict[str, Sequence[str]] = {
+        genes[row] or "row": _pick(grid.row(row), samples)
+        for row in np.flatnonzero(is_fact).tolist()
+    }
+    short = headings = _pick(grid.header, samples)
+    if all(map(names.is_file, headings)):
+        short = names.sample_names(headings)
+        if short != list(map(names.without_file_parts, headings)):
+            facts["file"] = headings  # by which a sample sheet may know them
     symbols = [place for place in places if is_a(names.SYMBOL, grid.header[place])]
     return Matrix(
         _cut(grid.numbers, rows, samples).T,
-        _shortened(_pick(grid.header, samples)),
+        short if grid.headed else None,
         _pick(genes, rows),
-        {
-            genes[row] or "row": _pick(grid.row(row), samples)
-            for row in np.flatnonzero(is_fact).tolist()
-        },
+        facts,
         symbols=_pick(grid.column(symbols[0]), rows) if symbols and symbols[0] != ids[0] else None,
         notes=tuple(notes),
         undetected=None if undetected is None else undetected[:, samples].T,
@@ -197,7 +213,7 @@ def _refuse_long_table(grid: Grid, aside: Bools) -> None:
         )
 
 
-def _refuse_words(grid: Grid, rows: Bools, columns: Bools, row_names: Sequence[str]) -> None:
+def refuse_words(grid: Grid, rows: Bools, columns: Bools, row_names: Sequence[str]) -> None:
     stray = np.flatnonzero(rows[grid.word_rows] & columns[grid.word_columns] & grid.is_text)
     if not len(stray):
         return
@@ -252,12 +268,14 @@ def _gene_id_columns(grid: Grid, places: list[int]) -> list[int]:
         return next((found for kind, found in kinds.items() if is_a(kind, name)), None)
 
     ranks = {place: found for place in places if (found := rank(place)) is not None}
-    return sorted(ranks, key=ranks.__getitem__)
-
-
-def _shortened(samples: list[str]) -> list[str]:
-    short = list(map(names.without_file_parts, samples))
-    return short if len(set(short)) == len(short) else samples
+    ranked = sorted(ranks, key=ranks.__getitem__)
+    # Where names repeat, their genes could be told apart only by position.
+    for place in ranked if len(ranked) > 1 else ():
+        cells = list(filter(None, grid.column(place)))
+        identifies = len(set(cells)) > _IDENTIFYING_SHARE * max(len(cells), len(grid.numbers) / 2)
+        if identifies and ranks[place] < 5:
+            return [place, *(other for other in ranked if other != place)]
+    return ranked
 
 
 def _without_numbers(numbers: Floats, columns: Bools) -> Bools:

@@ -2,6 +2,7 @@
 
 import csv
 import lzma
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -21,7 +22,15 @@ from genehive.registry import registry
 # Khan et al. 2001, Nat Med 7:673: small round blue-cell tumours of childhood.
 EXAMPLES = {"srbct": Path(__file__).parents[1] / "data" / "khan_srbct.csv.gz"}
 
-DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, csv.Error)
+DAMAGE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    csv.Error,
+)
 
 
 def locate(path: Any) -> Path:
@@ -61,10 +70,11 @@ def load(source: Source) -> Grid | Matrix:
             "or save the table as CSV UTF-8 or xlsx."
         )
     except InputError as error:
-        raise InputError(f"{shown}: {error}") from error
+        named = str(error).startswith(shown) and source.path.is_dir()  # by one of its files
+        raise InputError(str(error) if named else f"{shown}: {error}") from error
     except UnicodeDecodeError as error:
         raise InputError(
-            f"{shown}: This is not text in the UTF-8 encoding. Save the table as CSV UTF-8 or xlsx."
+            f"{shown}: The text is in an unknown encoding, or a mix. Save it as CSV UTF-8 or xlsx."
         ) from error
     except DAMAGE as error:
         raise InputError(

@@ -44,13 +44,19 @@ PROBE_ID = _any_of(
     "genes? gene(ids?|accession(number)?|stableid) ensgene targetid hybridizationref",
 )
 GENE_ID = _any_of("(ensembl)?gene(stable)?(id)? ensgene")
-SYMBOL = _any_of("(gene|hugo|hgnc|mgi|official)?symbols? (external)?genenames? geneshortname")
+SYMBOL = _any_of(
+    "(prgene|gene|hugo|hgnc|mgi|official)?symbols? (external)?genenames? geneshortname"
+)
 ENTREZ = _any_of("(entrez|ncbi)(gene)?(id)?")
 DESCRIPTION = _any_of("(gene)?(description|title)")
 GENE_DETAIL = _any_of(
     "chr(om(osome)?)?(name)? seqnames (gene)?(start|end|stop)(position|bp)? strand band locus",
     "(gene|transcript|effective|exon)?(length|width) (coding)?genesize gccontent gweight",
     "(gene|transcript)(bio)?type biotype .*detection(p|pval|pvalue|call|score)? (abs)?call",
+)
+ABOUT_GENES = _any_of(
+    "(name|accession|codeclass)?",
+    *(kind.pattern for kind in (PROBE_ID, SYMBOL, ENTREZ, DESCRIPTION, GENE_DETAIL)),
 )
 STATISTIC = _any_of(
     "log2?(fc|foldchange) foldchange fc (adj|adjusted)?p(val(ue)?|adj) q(val(ue)?) fdr",
@@ -78,7 +84,11 @@ SAMPLE_LIKE = _any_of(
 )
 COUNTER_SUMMARIES = frozenset(
     "__no_feature __ambiguous __too_low_aQual __not_aligned __alignment_not_unique "
+    "no_feature ambiguous too_low_aQual not_aligned alignment_not_unique "
     "N_unmapped N_multimapping N_noFeature N_ambiguous".split()
+)
+_CONTROL_PROBE = _any_of(
+    r"X?AFFX[-.] ERCC[-_.]\d{5} (LIG_)?(POS|NEG)_[A-H]\b (GE_Bright|Dark)Corner \([-+]\)[3E]"
 )
 COMMON_GENES = frozenset(
     "A1BG A2M ACTB B2M BRCA1 CD4 CD8A EGFR ERBB2 ESR1 GAPDH KRAS MKI67 MYC PTEN TP53 VIM".split()
@@ -90,10 +100,14 @@ _EDGE = 30
 _CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\ufeff]")
 _PUNCTUATION = str.maketrans("\u2010\u2011\u2013\u2014\u2212\u2018\u2019", "-----''")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-_ALIGNMENT_FILE = re.compile(
-    r"(?i)^.*[/\\](?=.*\.(bam|sam|cel))"
-    r"|([._]?Aligned(\.sortedByCoord)?\.out|[._]sorted)?\.(bam|sam|cel)(\.gz)?$"
+_FILE_ENDING = re.compile(
+    r"(?i)((^|[._-])(rna_seq|augmented_star_gene|star_gene|htseq|mirbase21|mirnas|quantification"
+    r"|quant|abundance|salmon|kallisto|rsem|genes|isoforms|sorted"
+    r"|(feature|raw|read|gene)?[._]?counts?)"
+    r"|[._]?(Aligned(\.sortedByCoord)?|ReadsPerGene)\.out)*"
+    r"\.(bam|sam|cel|rcc|sf|results|counts?|htseq|t[sx][vt]|csv|tab|xlsx?)(\.(gz|bz2|xz))?$"
 )
+_RESULTS_FOLDER = re.compile(r"(?i)[._](quant|salmon|kallisto|out(put)?)$")
 
 
 def as_text(value: Any) -> str:
@@ -179,8 +193,27 @@ def annotation_places(names: Sequence[str], also: Iterable[str] = ()) -> list[in
 
 
 def without_file_parts(sample: str) -> str:
-    """Reduce the path of a BAM or CEL file to the sample's name."""
-    return _ALIGNMENT_FILE.sub("", sample)
+    """Reduce a file's path to its sample's name, which is the folder's for S1/quant.sf."""
+    return sample_names([sample])[0] if _FILE_ENDING.search(sample) else sample
+
+
+def sample_names(paths: Sequence[str]) -> list[str]:
+    """Name each file's sample from the last part of the paths that tells them apart."""
+    steps = [re.split(r"[/\\]", path)[::-1] for path in paths]
+    for up, parts in enumerate(zip(*steps, strict=False)):
+        bare = [(_RESULTS_FOLDER if up else _FILE_ENDING).sub("", part) for part in parts]
+        if all(bare) and len(set(bare)) == len(bare):
+            return bare
+    return list(paths)
+
+
+def is_file(name: str) -> bool:
+    return _FILE_ENDING.search(name) is not None
+
+
+def control_probes(genes: Iterable[str]) -> list[str]:
+    """Return the probes that test the assay, of Affymetrix, NanoString, Agilent and the ERCC."""
+    return list(filter(_CONTROL_PROBE.match, genes))
 
 
 def loosely(sample: str) -> str:

@@ -6,17 +6,22 @@ from dataclasses import dataclass
 
 from genehive.errors import InputError
 from genehive.reading import names
+from genehive.reading.matching import loosest
 from genehive.reading.names import is_a
 from genehive.reading.tables import Grid
 
 
 @dataclass(frozen=True)
 class Clues:
-    """What is known from outside a table: the columns asked for, and IDs that it should hold."""
+    """What is known from outside a table: the columns asked for, and IDs that it should hold.
+
+    ``labelled`` says that labels were given beside it.
+    """
 
     columns: tuple[str, ...] = ()
     samples: Collection[str] = ()
     genes: Collection[str] = ()
+    labelled: bool = False
 
 
 def samples_in(grid: Grid, side_columns: Sequence[int], clues: Clues) -> tuple[str, str | None]:
@@ -51,9 +56,9 @@ def _evidence(grid: Grid, side_columns: Sequence[int], clues: Clues) -> Iterator
         down = any(not asked.isdisjoint(map(str.casefold, side)) for side in sides)
         yield not asked.isdisjoint(map(str.casefold, top)), down
     if clues.genes:
-        genes = set(clues.genes)
-        across = len(genes.intersection(top))
-        along = max((len(genes.intersection(side)) for side in sides), default=0)
+        genes = set(loosest(clues.genes))
+        across = len(genes.intersection(loosest(top)))
+        along = max((len(genes.intersection(loosest(side))) for side in sides), default=0)
         yield across > 2 * along, along > 2 * across
     if clues.samples:
         known = set(map(names.loosely, clues.samples)) - {""}

@@ -4,26 +4,34 @@ import bz2
 import gzip
 import io
 import lzma
+import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import numpy as np
+from charset_normalizer import from_bytes
 
-from genehive.errors import InputError, listing
+from genehive.errors import InputError
 
 MAX_VALUES = 300_000_000
 MAX_BYTES = 6_000_000_000
 MAX_EXTENT = 2_000_000
 MAX_LINE = 50_000_000
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+"""What Excel writes, surest first: other text is hardly ever valid UTF-8 by chance."""
+
+_ENCODING_BYTES = 1 << 24
+_TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _HEADER_BYTES = 1 << 21
 _PROBE_BYTES = 1 << 27
-_PACKED_SUFFIXES = (".gz", ".bgz", ".bz2", ".xz", ".zip")
+_PACKED_SUFFIXES = (".gz", ".bgz", ".bz2", ".xz")
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -60,6 +68,8 @@ class Source:
         What such a table is read for: "class" or "symbol".
     members
         The files that the user named, of the folder ``path``.
+    labelled
+        Whether the classes come from elsewhere, or are not needed.
     """
 
     path: Path
@@ -71,36 +81,52 @@ class Source:
     meaning: str = "class"
     layer: str | None = None
     members: tuple[Path, ...] = ()
+    labelled: bool = False
 
     @cached_property
     def name(self) -> str:
         """The file's name once it is unpacked. A folder's ends in a slash."""
         if self.path.is_dir():
             return f"{self.path.resolve().name}/"
-        if self._zip_member:
-            return Path(self._zip_member.filename).name
+        if self._member:
+            return Path(self._member[0]).name
         return self.path.stem if self.path.suffix.lower() in _PACKED_SUFFIXES else self.path.name
 
     @cached_property
     def start(self) -> bytes:
         """The first few thousand bytes, by which a reader can know its format."""
         with self.open() as stream:
-            return stream.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip()
+            start = stream.read(4096)
+        if start.startswith((b"\xff\xfe", b"\xfe\xff")):
+            start = start.decode("utf-16", "ignore").encode()
+        return start.removeprefix(b"\xef\xbb\xbf").lstrip()
+
+    @cached_property
+    def encoding(self) -> str:
+        """The first of Excel's encodings in which the file's beginning is text."""
+        with self.open() as stream:
+            fits = from_bytes(stream.read(_ENCODING_BYTES), cp_isolation=_ENCODINGS, threshold=1e9)
+        found = [name for fit in fits for name in fit.could_be_from_charset]
+        return min(found, key=_ENCODINGS.index, default="utf_8").replace("utf_8", "utf_8_sig")
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """Open the unpacked bytes."""
-        if self._zip_member:
-            with zipfile.ZipFile(self.path) as archive, archive.open(self._zip_member) as stream:
-                yield stream
-        else:
+        if not self._member:
             with (self._unpacker or open)(self.path, "rb") as stream:
                 yield stream
+        elif self.path.suffix.lower() == ".zip":
+            with zipfile.ZipFile(self.path) as zipped, zipped.open(self._member[0]) as stream:
+                yield stream
+        else:
+            with tarfile.open(self.path) as archive:
+                member = next(each for each in archive if each.name == self._member[0])
+                yield cast(IO[bytes], archive.extractfile(member))
 
     def lines(self, errors: str = "strict") -> Iterator[str]:
-        """Yield the lines of a UTF-8 text. Each ends in a line feed."""
+        """Yield the lines of a text. Each ends in a line feed."""
         total = 0
-        with self.open() as stream, io.TextIOWrapper(stream, "utf-8-sig", errors) as text:
+        with self.open() as stream, io.TextIOWrapper(stream, self.encoding, errors) as text:
             while line := text.readline(MAX_LINE):
                 if len(line) == MAX_LINE:
                     raise InputError(
@@ -117,10 +143,9 @@ class Source:
         The file is unpacked for as long as its projected size is too large, which for an
         ordinary file is a hundredth. The readers' own counts catch what a projection misses.
         """
-        member = self._zip_member
-        size = member.file_size if member else self.path.stat().st_size
+        size = self._member[1] if self._member else self.path.stat().st_size
         check_size(unpacked_bytes=size)
-        unpack = self._unpacker
+        unpack = None if self._member else self._unpacker
         with _Trickle(self.path) as packed, unpack(packed) if unpack else self.open() as stream:
             # Names pack far less tightly than values can, so the header is no guide to the rest.
             stream.read(_HEADER_BYTES)
@@ -145,24 +170,34 @@ class Source:
         return next((each for mark, each in _UNPACKERS.items() if magic.startswith(mark)), None)
 
     @cached_property
-    def _zip_member(self) -> zipfile.ZipInfo | None:
-        if self.path.suffix.lower() != ".zip":
+    def _member(self) -> tuple[str, int] | None:
+        """The name and the size of the one file in an archive."""
+        if not self.path.name.lower().endswith((".zip", *_TAR_SUFFIXES)):
             return None
-        with zipfile.ZipFile(self.path) as archive:
-            members = [
-                member
-                for member in archive.infolist()
-                if not member.is_dir() and not Path(member.filename).name.startswith(".")
-            ]
+        shown = (each for each in _archived(self.path) if Path(each[0]).name[:1] != ".")
+        members = list(islice(shown, 2))
         if len(members) != 1:
             raise InputError(
-                f"The archive holds {len(members)} files "
-                f"({listing(repr(member.filename) for member in members)}). "
-                "Unpack it and name one."
+                f"The archive holds {'several files' if members else 'no file'}. "
+                "Unpack it, and name one file or the folder."
             )
-        if members[0].flag_bits & 1 or members[0].compress_type not in _ZIP_METHODS:
-            raise InputError("The archive has a password or an unusual compression. Unpack it.")
         return members[0]
+
+
+def _archived(path: Path) -> Iterator[tuple[str, int]]:
+    if path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as zipped:
+            for entry in zipped.infolist():
+                if entry.flag_bits & 1 or entry.compress_type not in _ZIP_METHODS:
+                    raise InputError("The archive has a password or a rare compression. Unpack it.")
+                if not entry.is_dir():
+                    yield entry.filename, entry.file_size
+        return
+    with tarfile.open(path) as archive:
+        for member in archive:
+            check_size(unpacked_bytes=member.size)  # the next is found by unpacking this one
+            if member.isfile():
+                yield member.name, member.size
 
 
 def _count_cells(text: bytes) -> int:

@@ -100,6 +100,8 @@ class Grid:
         The cells that are neither numbers nor plainly missing.
     verbatim
         Some columns exactly as written, so that the ID 007 does not become 7.
+    headed
+        False if the file has no header, so that ``header`` is made up.
     """
 
     header: list[str]
@@ -109,6 +111,7 @@ class Grid:
     words: Sequence[str] = ()
     verbatim: dict[int, list[str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    headed: bool = True
 
     @cached_property
     def is_text(self) -> Bools:

@@ -1,0 +1,38 @@
+"""R's own files, holding one matrix or data frame."""
+
+import warnings
+from typing import Any
+
+import pandas as pd
+
+from genehive.errors import InputError, import_extra, listing, unknown_name
+from genehive.reading import Source, names
+from genehive_plugins.readers.binary import decoding
+
+
+def read(source: Source) -> pd.DataFrame:
+    rdata = import_extra("rdata", "r")
+    is_single = source.name.lower().endswith(".rds")
+    with decoding("R data"), source.open() as stream, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about classes that have no Python counterpart
+        parsed = rdata.parser.parse_data(stream.read(), extension=".rds" if is_single else ".rda")
+        content = rdata.conversion.convert(parsed)
+    objects = content if isinstance(content, dict) else {source.name: content}
+    tables = {names.tidy(str(name)): each for name, each in objects.items() if _is_table(each)}
+    if not tables:
+        raise InputError(
+            "This R data file holds no data frame or named matrix. In R, save one, as with "
+            "saveRDS(assay(x), file) or saveRDS(exprs(x), file)."
+        )
+    if len(tables) > 1 and not source.all_text:
+        if source.layer is None:
+            raise InputError(f"The R data file holds {listing(tables)}. Name one with --layer.")
+        if source.layer not in tables:
+            raise unknown_name("layer", source.layer, tables)
+        tables = {source.layer: tables[source.layer]}
+    table = min(tables.values(), key=lambda each: each.size)  # a sample sheet is the smallest
+    return table if isinstance(table, pd.DataFrame) else table.to_pandas().rename_axis(None)
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, pd.DataFrame) or (hasattr(value, "to_pandas") and value.ndim == 2)
