@@ -29,9 +29,8 @@ COMPONENTS = (
         ".rda",
         ".rdata",
     ),
-    _reader(
-        "folder", "A file for each sample, as from GDC, STAR or Salmon; 10x", "folder:read", "/"
-    ),
+    _reader("10x", "A 10x Genomics folder", "tenx:read", "/"),
+    _reader("folder", "A file for each sample, as from GDC, STAR or Salmon", "folder:read", "/"),
     _reader("arff", "Weka's ARFF, dense or sparse", "arff:read", ".arff"),
     _reader(
         "orange", "Orange's tab format, with three header lines", "orange:read", ".tab", ".tsv"

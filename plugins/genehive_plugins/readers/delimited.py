@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from genehive.errors import InputError, listing
 from genehive.reading import Grid, Source, check_size, names
-from genehive.reading.cells import decimal_mark, to_numbers
+from genehive.reading.cells import are_text, decimal_mark, to_numbers
 from genehive.reading.source import MAX_LINE
 from genehive_plugins.readers import dialect
 
@@ -86,9 +86,7 @@ def _name_columns(header: list[str], cells: pa.Array, asked: list[str]) -> np.nd
     rows = len(cells) // len(header)
     middle = cells.take(np.arange(len(header)) + rows // 2 * len(header))
     _, places, words = to_numbers(middle, "point")
-    gaps = set(filter(names.stands_for_no_value, set(words)))
-    places = places[np.array([word not in gaps for word in words], bool)]
-    wordy = np.intersect1d(places, to_numbers(middle, "comma")[1])
+    wordy = np.intersect1d(places[are_text(words)], to_numbers(middle, "comma")[1])
     if len(wordy) > 0.6 * len(header):
         wordy = wordy[:0]
     return np.union1d(wordy, [0, *names.annotation_places(header, asked)])

@@ -1,20 +1,25 @@
-"""A folder, or a list of files, with a file for each sample. Also the three files of 10x."""
+"""A folder, or a list of files, with a file for each sample."""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
-from scipy.io import mminfo, mmread
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
+from genehive.contracts import Floats
 from genehive.errors import InputError, counted, listing
 from genehive.reading import Grid, Matrix, Source, arrange, check_size, names
-from genehive.reading.loading import load
+from genehive.reading.loading import DAMAGE, load
 from genehive.reading.matching import match_genes
 from genehive.reading.tables import named
-from genehive_plugins.readers.binary import decoding
+from genehive_plugins.readers import dialect
 
 _OUTPUTS = (
     r"star_gene_counts\.tsv|genes\.results|quant\.genes\.sf|quant\.sf|abundance\.tsv"
@@ -24,6 +29,7 @@ _OUTPUTS = (
 
 _TEXT = re.compile(r"(?i)\.(txt|tsv|csv|tab|counts?|cnt|out|htseq)$")
 _DEPTH = 3
+_MOST_COLUMNS = 20
 _LEAST_SHARED = 0.9
 
 
@@ -31,8 +37,6 @@ def read(source: Source) -> Matrix:
     if source.members:
         folders = (_sample_files(path)[0] if path.is_dir() else [path] for path in source.members)
         return _stacked([path for paths in folders for path in paths], source)
-    if matrix := next(source.path.glob("*matrix.mtx*"), None):
-        return _tenx(matrix)
     paths, others = _sample_files(source.path)
     cohort = _stacked(paths, source)
     note = (
@@ -76,20 +80,20 @@ def _stacked(paths: Sequence[Path], source: Source) -> Matrix:
     undetected = np.zeros(values.shape, bool)
     notes = dict.fromkeys([f"Read {counted(len(paths), 'file')}, as one sample each."])
     own_names, most = [], len(genes)
+    like_first = _shortcut(paths[0], first) if len(paths) > 2 else lambda _: None
     for row, path in enumerate(paths):
-        sample = _sample(path, source) if row else first
-        theirs, places = sample.genes or [], slice(None)
-        if theirs != genes:
+        sample = (like_first(path) or _sample(path, source)) if row else first
+        theirs, places = sample.genes or [], np.arange(len(genes))
+        if theirs is not genes and theirs != genes:
             matches = match_genes(names.made_unique(genes), names.made_unique(theirs))
             shared &= matches.found
-            most = max(most, len(theirs))
+            places, most = matches.places, max(most, len(theirs))
         if sample.unit != first.unit or shared.sum() < _LEAST_SHARED * most:
             raise InputError(
                 f"{_shown(path, source)} ({counted(len(theirs), 'gene')}) does not list what "
                 f"{_shown(paths[0], source)} ({len(genes):,}) does. Give whole files from one "
                 "program and one annotation."
             )
-        places = places if theirs == genes else matches.places
         values[row] = sample.values[0, places]
         if sample.undetected is not None:
             undetected[row] = sample.undetected[0, places]
@@ -103,9 +107,9 @@ def _stacked(paths: Sequence[Path], source: Source) -> Matrix:
         first,
         values=values,
         samples=by_path,
-        genes=np.array(genes, object)[shared],
+        genes=list(compress(genes, shared)),
         annotations=_other_ids(paths, by_path, own_names),
-        symbols=None if first.symbols is None else np.array(first.symbols, object)[shared],
+        symbols=None if first.symbols is None else list(compress(first.symbols, shared)),
         notes=tuple(notes),
         undetected=undetected if undetected.any() else None,
     )
@@ -121,6 +125,51 @@ def _sample(path: Path, source: Source) -> Matrix:
         )
     genes = named(matrix.genes, np.shape(matrix.values)[1], "g")
     return replace(matrix, values=np.asarray(matrix.values), genes=genes)
+
+
+def _shortcut(path: Path, first: Matrix) -> Callable[[Path], Matrix | None]:
+    """Learn from one file which cells to take of every file with the same heading and rows.
+
+    A cohort has up to thousands of files, and this spares four fifths of the time for each.
+    """
+
+    def cells(path: Path, columns: Sequence[str] = ()) -> pa.Table:
+        source = Source(path)
+        source.check_size()
+        comments = int(source.start.startswith(b"#"))
+        as_text = {f"f{place}": pa.string() for place in range(_MOST_COLUMNS)}
+        with source.open() as stream:
+            return pa.csv.read_csv(
+                stream,
+                pa.csv.ReadOptions(
+                    use_threads=False, skip_rows=comments, autogenerate_column_names=True
+                ),
+                pa.csv.ParseOptions(delimiter="\t"),
+                pa.csv.ConvertOptions(column_types=as_text, include_columns=columns),
+            )
+
+    def values(column: pa.ChunkedArray) -> Floats:
+        return np.asarray(column.filter(rows).cast("float64"))[None]
+
+    def is_measure(column: pa.ChunkedArray) -> bool:
+        with suppress(pa.ArrowException):
+            return np.array_equal(values(column), first.values)
+        return False
+
+    def read_alike(path: Path) -> Matrix | None:
+        with suppress(pa.ArrowException, InputError, *DAMAGE):
+            ids, column = cells(path, ["f0", *fits]).columns
+            if ids == model["f0"] and column[0] == model[fits[0]][0]:
+                return replace(first, values=values(column))
+        return None
+
+    with suppress(pa.ArrowException):
+        model = cells(path)
+        rows = pc.is_in(model["f0"], pa.array(first.genes, pa.string()))
+        fits = [name for name in model.column_names if is_measure(model[name])]
+        if len(fits) == 1 and not dialect.is_number(str(model[fits[0]][0])):
+            return read_alike
+    return lambda _: None
 
 
 def _other_ids(
@@ -139,22 +188,3 @@ def _other_ids(
 
 def _shown(path: Path, source: Source) -> str:
     return names.tidy(str(path.relative_to(source.path)))
-
-
-def _tenx(path: Path) -> Matrix:
-    def beside(*titles: str) -> list[list[str]]:
-        found = [each for title in titles for each in path.parent.glob(f"*{title}.tsv*")]
-        if len(found) != 1:
-            raise InputError(f"A 10x folder needs one {titles[0]}.tsv beside its matrix.mtx.")
-        return [line.rstrip("\n").split("\t") for line in Source(found[0]).lines()]
-
-    genes, cells = beside("features", "genes"), beside("barcodes")
-    check_size(len(genes) * len(cells))
-    with decoding("10x matrix.mtx"):
-        # By path: given an open file, SciPy's reader can abort the process.
-        *shape, entries = mminfo(path)[:3]
-        if shape != [len(genes), len(cells)] or entries > len(genes) * len(cells):
-            raise ValueError("its size is not that of the lists of genes and barcodes")
-        values = mmread(path, spmatrix=False).T.toarray()
-    symbols = [gene[:2][-1] for gene in genes]
-    return Matrix(values, [cell[0] for cell in cells], [gene[0] for gene in genes], symbols=symbols)

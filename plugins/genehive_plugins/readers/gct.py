@@ -40,7 +40,9 @@ def read_gct(source: Source) -> Matrix | None:
     if len(sizes) == 4:
         # GCT 1.3 writes -666 for whatever is missing.
         matrix.values[matrix.values == -666] = np.nan
-        entries = {name: _without_666(cells) for name, cells in matrix.annotations.items()}
+        entries: dict[str, Sequence[str]] = {
+            name: _without_666(cells) for name, cells in matrix.annotations.items()
+        }
         symbols = matrix.symbols and _without_666(matrix.symbols)
         matrix = replace(matrix, annotations=entries, symbols=symbols)
     beside = source.path.with_name(f"{Path(source.name).stem}.cls")

@@ -143,7 +143,7 @@ def _sample_values(grid: Grid, sample: str, earlier: dict[str, pd.Series]) -> pd
     if len(stray := np.flatnonzero((grid.word_columns == column) & grid.is_text)):
         raise InputError(
             f"There is text among the numbers of {sample}: {grid.words[stray[0]][:40]!r}. "
-            "Correct it, or leave the cell empty if the value is missing."
+            "Correct it, or write NA if it was not measured."
         )
     ids = pd.Index(names.made_unique(grid.column(0)), object)
     # Samples nearly always list the same probes; sharing one index saves most of the memory.

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from genehive.errors import InputError, counted
 from genehive.reading import Grid, Matrix, Source, check_size, names
-from genehive.reading.cells import to_numbers
+from genehive.reading.cells import are_text, say_undetected, to_numbers
 
 _TARGET = re.compile("(target|detector|gene|assay|primer)(name|id|symbol|set)?")
 # The well's own value comes first. StepOne spells Ct with a Cyrillic letter.
@@ -66,17 +66,16 @@ def matrix_of(grid: Grid, places: Places, source: Source) -> Matrix:
     written = wells[cycles].tolist()
     decimal = source.decimal or ("comma" if "," in "".join(written) else "point")
     ct, at, words = to_numbers(pa.array(written, pa.large_string()), decimal)
-    for place, word in zip(at.tolist(), words, strict=True):
-        if not names.stands_for_no_value(word):
-            well = wells.iloc[place]
-            raise InputError(
-                f"The {cycles} of {well[target]} in {well[sample]} is {word[:40]!r}. "
-                "Give a number, or Undetermined."
-            )
+    if len(stray := at[are_text(words)]):
+        well = wells.iloc[stray[0]]
+        raise InputError(
+            f"The {cycles} of {well[target]} in {well[sample]} is {well[cycles][:40]!r}. "
+            "Give a number, or Undetermined."
+        )
     # An instrument leaves a well that did not amplify empty, or gives it 0 or -1.
     of_instrument = any(map(_WELL.fullmatch, titles.values()))
     failed = np.isnan(ct) & of_instrument
-    failed[at] |= np.array([bool(names.UNDETECTED.fullmatch(word)) for word in words], bool)
+    failed[at] |= say_undetected(words)
     if not _CYCLES[-1].fullmatch(titles[cycles]):
         failed |= np.isin(ct, (0, -1))
     pairs = pd.DataFrame({"ct": np.where(failed, np.nan, ct), "failed": failed}, wells.index)

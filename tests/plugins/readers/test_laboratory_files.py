@@ -127,12 +127,16 @@ def test_another_measure():
     assert (matrix.unit, set(matrix.values.ravel())) == ("tpm", {0.125})
 
 
-def test_files_are_joined_by_gene_and_must_agree():
-    cohort("HTSeq")
-    sample_file("HTSeq", "B2", COUNTS["B2"][::-1], [gene[:-2] for gene in GENES[::-1]])
+@pytest.mark.parametrize("program", ["HTSeq", "GDC"])
+def test_files_are_joined_by_gene_and_must_agree(program):
+    cohort(program)
+    sample_file(program, "B2", COUNTS["B2"][::-1], [gene[:-2] for gene in GENES[::-1]])
     assert genehive.read("out").X.T.to_dict("list") == COUNTS
-    sample_file("HTSeq", "B2", [1, 2], GENES[:2])
-    with pytest.raises(InputError, match=r"B2.htseq.counts.gz \(2 genes\)"):
+    sample_file(program, "B2", [1, 2], GENES[:2])
+    with pytest.raises(InputError, match=r"B2\S+ \(2 genes\)"):
+        genehive.read("out")
+    sample_file(program, "B2", [1, 2, "low", 4])
+    with pytest.raises(InputError, match=r"B2\S+: There is text among the numbers"):
         genehive.read("out")
 
 

@@ -41,12 +41,12 @@ def annotated(matrix: Matrix, annotation: Any) -> Matrix:
     others = [name for name in table if name != key]
     gene = next((name for name in others if names.is_a(names.GENE_ID, name)), None)
     gene = gene or next((name for name in others if names.is_a(names.SYMBOL, name)), others[0])
-    owners = np.array(_looked_up(genes, table, key, gene), object)
-    by_gene = pd.DataFrame(matrix.values.T).groupby(np.where(owners == "", None, owners))
-    sums = by_gene.sum(min_count=1)
+    owners = _looked_up(genes, table, key, gene)
+    by_gene = pd.DataFrame(matrix.values.T).groupby(np.array(owners, object))
+    sums = by_gene.sum(min_count=1).drop(index="", errors="ignore")
     symbol = next((name for name in others if names.is_a(names.SYMBOL, name)), gene)
-    note = f"{counted(np.count_nonzero(owners), 'transcript')} were summed to genes"
-    if lost := len(genes) - np.count_nonzero(owners):
+    note = f"{counted(sum(map(bool, owners)), 'transcript')} were summed to genes"
+    if lost := owners.count(""):
         note += f"; the annotation lacks the other {lost:,}"
     return replace(
         matrix,

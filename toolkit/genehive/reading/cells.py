@@ -1,16 +1,25 @@
 """Turns cells of text into numbers, a block at a time."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from genehive.contracts import Bools, Floats, Ints
 from genehive.errors import InputError
-from genehive.reading.names import MAYBE_CLASSES, MISSING
+from genehive.reading.names import MISSING
 
 _MARKS = {"point": (".", ","), "comma": (",", ".")}
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
-_MISSING = pa.array(sorted({*MISSING} - {*MAYBE_CLASSES}), pa.large_string())
+_MAYBE_CLASSES = ("null", "-", "--", "---")
+"""These are missing values among numbers, but may be meant in a column or row of classes."""
+
+_MISSING = pa.array(sorted({*MISSING} - {*_MAYBE_CLASSES}), pa.large_string())
+_UNDETECTED = (
+    r"undet(ermined|ected|ectable|\.)?|n[./]? ?d\.?|not? ?(detected|c[tqp]|amp(lification)?)"
+    r"|(<|below|b) ?(l?lo[dq]|dl|detection( limit)?)|> ?[345]\d([.,]0+)?"
+)
 
 
 def _spelling(decimal: str | None) -> str:
@@ -29,6 +38,17 @@ def _plain(cells: pa.Array) -> pa.Array:
     if not pc.all(pc.string_is_ascii(cells)).as_py():
         cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\u2212", "-")
     return pc.ascii_lower(pc.ascii_trim_whitespace(cells))
+
+
+def say_undetected(words: Sequence[str]) -> Bools:
+    """Mark the words which say that nothing was detected, as Undetermined and <LOD do."""
+    return _matching(_plain(pa.array(words, pa.large_string())), f"^({_UNDETECTED})$")
+
+
+def are_text(words: Sequence[str]) -> Bools:
+    """Mark the words that stand neither for a missing nor for an undetected value."""
+    no_value = "|".join((_UNDETECTED, *_MAYBE_CLASSES))
+    return ~_matching(_plain(pa.array(words, pa.large_string())), f"^({no_value})$")
 
 
 def decimal_mark(sample: list[str], separator: str) -> str | None:

@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,7 @@ _DATE = re.compile(
 _DATE_SERIAL = re.compile(r"[34]\d{4}")
 _READS_AS_DATE = re.compile(rf"(?i){_MONTH}(t|c|ch)?-?\d\d?")
 
-Symbols = Mapping[str, str] | pd.Series | None
+Symbols: TypeAlias = Mapping[str, str] | pd.Series | None
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 MISSING = ("", "na", "n/a", "nan", "null", "#n/a", "<na>", "?", ".", "-", "--", "---")
-MAYBE_CLASSES = ("null", "-", "--", "---")
-"""These are missing values among numbers, but may be meant in a column or row of classes."""
-
-UNDETECTED = re.compile(
-    r"(?i)undet(ermined|ected|ectable|\.)?|n\.? ?d\.?|n/d|not? ?(detected|c[tqp]|amp(lification)?)"
-    r"|(<|below|b) ?(l?lo[dq]|dl|detection( limit)?)|> ?[345]\d([.,]0+)?"
-)
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -117,12 +110,6 @@ def as_text(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return "" if value is None else str(value)
-
-
-def stands_for_no_value(word: str) -> bool:
-    """Say whether a word among numbers means that the value is missing or was not detected."""
-    plain = folded(word)
-    return plain in MISSING or UNDETECTED.fullmatch(word.strip()) is not None
 
 
 def tidy(name: str) -> str:

@@ -133,9 +133,9 @@ class Source:
                         f"A line exceeds the limit of {MAX_LINE / 1e6:g} MB. "
                         "Check that the file is a table, with a line for each row."
                     )
-                total += len(line)
-                check_size(unpacked_bytes=total)
-                yield line if line.endswith("\n") else line + "\n"
+                if (total := total + len(line)) > MAX_BYTES:
+                    check_size(unpacked_bytes=total)
+                yield line if line[-1] == "\n" else line + "\n"
 
     def check_size(self) -> None:
         """Refuse at once a file that is on course to pass the limits.

@@ -1,6 +1,6 @@
 """What a reader returns: a ``Matrix`` if it knows the layout, else a ``Grid`` or a data frame."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,15 +11,13 @@ import pyarrow as pa
 
 from genehive.contracts import Bools, Floats, Ints
 from genehive.errors import InputError, listing, unknown_name
-from genehive.reading.cells import to_numbers
+from genehive.reading.cells import are_text, say_undetected, to_numbers
 from genehive.reading.names import (
     SYMBOL,
-    UNDETECTED,
     as_text,
     headings,
     is_a,
     made_unique,
-    stands_for_no_value,
     tidied,
     tidy,
 )
@@ -116,21 +114,18 @@ class Grid:
     @cached_property
     def is_text(self) -> Bools:
         """Marks the words that do not stand for a missing or an undetected value."""
-        return ~self._words_that(stands_for_no_value)
+        return are_text(self.words)
 
     def undetected(self, rows: Any = slice(None), columns: Any = slice(None)) -> Bools | None:
         """Mark, in part of the table, the cells which say that nothing was detected, if any do."""
-        words = self._words_that(lambda word: UNDETECTED.fullmatch(word.strip()))
-        if not words.any():
+        gaps = np.flatnonzero(~self.is_text)
+        said = gaps[say_undetected([self.words[word] for word in gaps.tolist()])]
+        if not len(said):
             return None
         cells = np.zeros(self.numbers.shape, bool)
-        cells[self.word_rows[words], self.word_columns[words]] = True
+        cells[self.word_rows[said], self.word_columns[said]] = True
         cells = cells[rows][:, columns]
         return cells if cells.any() else None
-
-    def _words_that(self, test: Callable[[str], object]) -> Bools:
-        passing = set(filter(test, set(self.words)))
-        return np.fromiter(map(passing.__contains__, self.words), bool, len(self.words))
 
     def column(self, place: int) -> list[str]:
         """Return a column as text."""
