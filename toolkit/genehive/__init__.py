@@ -11,7 +11,7 @@ _PUBLIC = {
     "GeneSelector": "estimators",
     "InputError": "errors",
     "PanelClassifier": "estimators",
-    "Result": "results.result",
+    "Result": "workflows.result",
     "compare": "workflows.comparison",
     "compose": "pipeline.composing",
     "hookimpl": "hooks",

@@ -39,7 +39,14 @@ class Component:
 class CodeSpec(Component):
     """A component with code, which receives every declared option as a keyword.
 
-    ``check`` may refuse a composed method, by raising ``InputError``, before any computing.
+    Parameters
+    ----------
+    check
+        May refuse a composed method, by raising ``InputError``, before any computing.
+    retired
+        Options that it once had, which are passed over in stored methods.
+    commands
+        Subcommands that it adds to ``genehive``: ``click`` commands, by name.
     """
 
     target: Target
@@ -47,6 +54,8 @@ class CodeSpec(Component):
     _: KW_ONLY
     needs_labels: bool = True
     check: Callable[[Method], None] | None = None
+    retired: tuple[str, ...] = ()
+    commands: Mapping[str, Target] = field(default_factory=dict, hash=False)
 
     @property
     def all_options(self) -> tuple[Option, ...]:
@@ -72,10 +81,33 @@ class ReaderSpec(CodeSpec):
 
 @dataclass(frozen=True, kw_only=True)
 class PreprocessSpec(CodeSpec):
-    """A ``Transform`` subclass, built by ``target.fit(training, **options)``."""
+    """A ``Transform`` subclass, built by ``target.fit(training, **options)``.
+
+    Parameters
+    ----------
+    takes, gives
+        The kinds of values that it is for, as it is skipped on others, and the kind that it leaves,
+        if it changes that.
+    needs_all_values
+        Whether gaps have to be filled first. If not, it passes them on.
+    does
+        Its jobs, the main one first, such as ``depth``, ``logarithm`` or ``gaps``.
+    called_for
+        ``called_for(training)`` says if the data need its main job done. It is then added to any
+        method that lacks that, and takes the place of steps whose jobs it covers.
+    panel_form
+        If it reads whole samples, ``panel_form(training, room, **options)`` returns the options
+        under which it reads only some genes, and those genes, for a panel with ``room`` for more.
+    """
 
     kind = "preprocess"
     needs_labels: bool = False
+    takes: tuple[str, ...] | None = None
+    gives: str | None = None
+    needs_all_values: bool = True
+    does: tuple[str, ...] = ()
+    called_for: Target | None = None
+    panel_form: Target | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,6 +193,9 @@ class ClassifierSpec(CodeSpec):
     scorer
         ``scorer(X, y, folds, **options)`` returns a compiled ``Scorer``, or None for options
         that it does not cover.
+    rule
+        ``rule(training, **options)`` fits one of ``genehive.models.rules`` directly, and is used
+        wherever a panel is settled. ``training.X`` holds the panel, and then any covariates.
     selects_genes
         Whether the classifier chooses its own genes, which rules out a fitness. Once fitted it
         has ``columns_``, the columns that it reads, most important first, and
@@ -169,6 +204,7 @@ class ClassifierSpec(CodeSpec):
 
     kind = "classifier"
     scorer: Target | None = None
+    rule: Target | None = None
     selects_genes: bool = False
 
 
@@ -179,16 +215,10 @@ class ViewSpec(CodeSpec):
     The answer is a symmetric genes-by-genes array of values in [0, 1], with NaN on the diagonal
     for a gene that the view does not know. ``training.resources["knowledge"]`` is the folder
     given as ``--knowledge``, or None.
-
-    Parameters
-    ----------
-    builder
-        What ``genehive knowledge`` calls to prepare that folder.
     """
 
     kind = "view"
     needs_labels: bool = False
-    builder: Target | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

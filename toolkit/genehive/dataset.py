@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from genehive.contracts import Bools, Ints, Training
+from genehive.outcomes import Classes, Outcome
+from genehive.values import Values, recognise_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,8 @@ class Dataset:
         What was done to the file in reading it, in sentences for the user.
     annotations
         Everything else that the file and the sample sheet say about the samples, as text.
+    values_kind
+        What the values are, if the user or the file has said.
     """
 
     X: pd.DataFrame
@@ -41,6 +45,17 @@ class Dataset:
     name: str = "data"
     notes: tuple[str, ...] = ()
     annotations: pd.DataFrame | None = None
+    values_kind: str | None = None
+
+    @cached_property
+    def values(self) -> Values:
+        """What the values are. Fits and models are told this, and do not guess again."""
+        return recognise_values(self.X.to_numpy(np.float64), self.values_kind)
+
+    @property
+    def outcome(self) -> Outcome:
+        """What a panel is to predict."""
+        return Classes(tuple(self.classes), self.positive_class)
 
     @cached_property
     def classes(self) -> list[str]:
@@ -68,9 +83,15 @@ class Dataset:
 
     def training(self, **fields: Any) -> Training:
         """Return all the samples as arrays."""
-        values = np.ascontiguousarray(self.X.to_numpy(np.float64))
-        genes = self.X.columns.to_numpy(object)
-        return Training(values, codes(self.y), codes(self.groups), genes, **fields)
+        return Training(
+            np.ascontiguousarray(self.X.to_numpy(np.float64)),
+            codes(self.y),
+            codes(self.groups),
+            self.X.columns.to_numpy(object),
+            values=self.values,
+            outcome=self.outcome,
+            **fields,
+        )
 
 
 def codes(names: pd.Series | None) -> Ints | None:

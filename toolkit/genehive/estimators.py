@@ -17,11 +17,12 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from genehive.contracts import Bools, Floats, Training
 from genehive.errors import InputError
 from genehive.method import Method
-from genehive.pipeline.classifying import gives_probabilities
+from genehive.outcomes import Answers
 from genehive.pipeline.composing import Names, compose
-from genehive.pipeline.fitting import child_seed, fit
+from genehive.pipeline.fitting import fit
 from genehive.pipeline.resources import load_resources
 from genehive.pipeline.scoring import with_class_codes
+from genehive.pipeline.seeds import RunStream, child_seed
 
 _ARRAY_RULES: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
 
@@ -83,7 +84,9 @@ class _PanelEstimator(BaseEstimator):
         genes = getattr(self, "feature_names_in_", numbered)
         resources = load_resources(method, genes.tolist(), self.knowledge)
         training = Training(values, codes, groups, genes, resources=resources)
-        self.fit_ = fit(method, training, child_seed(self._seed(), 0))
+        self.fit_ = fit(
+            method, training, child_seed(self._seed(), RunStream.FINAL_FIT), checked=False
+        )
         self.genes_ = training.genes[self.fit_.panel].tolist()
         return self
 
@@ -132,29 +135,27 @@ class PanelClassifier(ClassifierMixin, _PanelEstimator):
     """
 
     def predict(self, X: ArrayLike) -> Any:
-        values = self._checked(X)
-        return self.classes_[self.fit_.predict(values)]
+        calls = self._answers(X).calls
+        return self.classes_[calls]
 
     def _has_probabilities(self) -> bool:
-        fitted = getattr(self, "fit_", None)
-        return gives_probabilities(
-            fitted.classifier if fitted else self._compose().classifier.build()
-        )
+        if fitted := getattr(self, "fit_", None):
+            return bool(fitted.predictor.rule.gives_probabilities)
+        return hasattr(self._compose().classifier.build(), "predict_proba")
 
     @available_if(_has_probabilities)
     def predict_proba(self, X: ArrayLike) -> Floats:
-        values = self._checked(X)
-        return self.fit_.scores(values, len(self.classes_))
+        return self._answers(X).scores
 
     @available_if(lambda self: not self._has_probabilities())
     def decision_function(self, X: ArrayLike) -> Floats:
-        values = self._checked(X)
-        scores = self.fit_.scores(values, len(self.classes_))
+        scores = self._answers(X).scores
         return (scores[:, 1] - scores[:, 0]) / 2 if len(self.classes_) == 2 else scores
 
-    def _checked(self, X: ArrayLike) -> Floats:
+    def _answers(self, X: ArrayLike) -> Answers:
         check_is_fitted(self)
-        return validate_data(self, X, reset=False, **_ARRAY_RULES)
+        values = validate_data(self, X, reset=False, **_ARRAY_RULES)
+        return self.fit_.predict(Training(values)).answers
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import re
+import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,6 +17,11 @@ if TYPE_CHECKING:
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def digest(*values: Any) -> str:
+    """Return a key that depends on these JSON values alone."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
 
 
 @contextmanager
@@ -30,6 +37,24 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a folder to fill, which then appears as ``path``. That must be absent or empty."""
+    staging = path.with_name(f".genehive-{uuid.uuid4().hex}")
+    staging.mkdir(parents=True)
+    try:
+        yield staging
+        move_folder(staging, path)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def move_folder(folder: Path, path: Path) -> None:
+    if path.is_dir():
+        path.rmdir()  # which fails unless it is empty; only POSIX renames onto an empty folder
+    folder.rename(path)
 
 
 def write_text(text: str, path: Path) -> None:

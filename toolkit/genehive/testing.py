@@ -9,23 +9,31 @@ A broken contract raises AssertionError, naming the rule.
 
 import pickle
 import random
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone, is_classifier
 
 from genehive.components import Component
 from genehive.contracts import GAVE_UP, NOT_BETTER, Cutoff, Training
+from genehive.errors import InputError
 from genehive.method import Method, Stage
 from genehive.pipeline.classifying import fit_classifier
 from genehive.pipeline.composing import compose
 from genehive.pipeline.fitting import fit
 from genehive.pipeline.folds import make_folds
 from genehive.pipeline.prefiltering import run_prefilters
+from genehive.pipeline.resources import load_resources
 from genehive.pipeline.scoring import EstimatorScorer, make_scorer
 from genehive.pipeline.stages import named_stage
+from genehive.reading import Grid, Matrix, Source
+from genehive.reading.loading import DAMAGE
 
 _SUBSETS = [(0,), (0, 1), (0, 1, 2), (1, 2, 7), (5, 9, 11, 20), (0, 1, 2, 3)]
 
@@ -41,11 +49,16 @@ def planted_training(n_classes: int = 3, seed: int = 0) -> Training:
     return Training(X, y, genes=np.array([f"g{column}" for column in range(30)], object))
 
 
-def check_component(component: Any, options: dict[str, Any] | None = None) -> None:
-    """Run the tests for the component's kind, with its default options or these."""
+def check_component(
+    component: Any, options: dict[str, Any] | None = None, *, knowledge: Any = None
+) -> None:
+    """Run the tests for the component's kind, with its default options or these.
+
+    ``knowledge`` is a folder about the genes g0 to g29, for a search or a view that needs one.
+    """
     _require(isinstance(component, Component) and bool(component.summary), "has a summary")
     if component.kind == "method":
-        _check_method(compose(component.name))
+        _check_method(compose(component.name), knowledge)
         return
     for option in component.all_options:
         _require(
@@ -55,8 +68,11 @@ def check_component(component: Any, options: dict[str, Any] | None = None) -> No
             option.check(value)
     _require(callable(component.load()), "its target can be imported")
     before = _global_random_state()
-    if component.kind in _CHECKS:
-        _CHECKS[component.kind](Stage(component, {}).with_options(options or {}))
+    stage = Stage(component, {}).with_options(options or {})
+    if component.kind in _CHECKS_WITH_KNOWLEDGE:
+        _CHECKS_WITH_KNOWLEDGE[component.kind](stage, knowledge)
+    else:
+        _CHECKS[component.kind](stage)
     after = _global_random_state()
     _require(before == after, "leaves the global random state alone")
 
@@ -68,6 +84,11 @@ def _global_random_state() -> bytes:
 def _require(holds: Any, rule: str) -> None:
     if not holds:
         raise AssertionError(f"The component breaks its contract: {rule}.")
+
+
+def _lacks_files(error: InputError, knowledge: Any) -> None:
+    _require(knowledge is None, f"works with the knowledge given ({error})")
+    warnings.warn(f"Its code was not run; pass knowledge= to test it. {error}", stacklevel=2)
 
 
 def _check_preprocess(stage: Stage) -> None:
@@ -94,18 +115,24 @@ def _check_prefilter(stage: Stage) -> None:
     )
 
 
-def _check_search(stage: Stage) -> None:
+def _check_search(stage: Stage, knowledge: Any) -> None:
     spec = stage.spec
     fitness = named_stage("fitness", spec.fitness) if spec.fitness else None
     ranking = named_stage("prefilter", "f-test", {"count": 20})
-    _check_method(Method("test", (), (ranking,), stage, fitness, named_stage("classifier", "svm")))
+    _check_method(
+        Method("test", (), (ranking,), stage, fitness, named_stage("classifier", "svm")), knowledge
+    )
 
 
-def _check_method(method: Method) -> None:
-    if method.search.spec.resources:
-        return  # It cannot run without files of its own.
+def _check_method(method: Method, knowledge: Any) -> None:
+    genes = planted_training().genes.tolist()
+    try:
+        training = replace(planted_training(), resources=load_resources(method, genes, knowledge))
+    except InputError as error:
+        _lacks_files(error, knowledge)
+        return
     limited = replace(method, max_genes=4, include=("g7",), exclude=("g0",), max_evaluations=300)
-    first, again = (fit(limited, planted_training(), seed=3) for _ in range(2))
+    first, again = (fit(limited, training, seed=3) for _ in range(2))
     panel = first.panel.tolist()
     _require(len(panel) == len(set(panel)) <= 4, "selects distinct genes, within the cap")
     _require(7 in panel and 0 not in panel, "honours included and excluded genes")
@@ -153,10 +180,37 @@ def _check_classifier(stage: Stage) -> None:
     _require(allowed.all(), "its scorer gives up only where the cutoff allows")
 
 
+def _check_reader(stage: Stage) -> None:
+    with TemporaryDirectory() as folder:
+        path = Path(folder, f"notes{next(iter(stage.spec.suffixes), '')}")
+        path.write_text("These lines hold no table.\nNor are they in any other format.\n")
+        try:
+            table = stage.build(Source(path))
+        except (InputError, *DAMAGE):
+            return
+    _require(isinstance(table, Matrix | Grid | pd.DataFrame | None), "returns a table, or nothing")
+
+
+def _check_view(stage: Stage, knowledge: Any) -> None:
+    training = replace(planted_training(), y=None, resources={"knowledge": knowledge})
+    try:
+        distances = stage.build(training)
+    except InputError as error:
+        _lacks_files(error, knowledge)
+        return
+    if isinstance(distances, np.ndarray):
+        known = distances[~np.isnan(distances)]
+        _require(distances.shape == (len(training.genes),) * 2, "gives genes by genes")
+        _require(np.allclose(distances, distances.T, equal_nan=True), "is symmetric")
+        _require(((known >= 0) & (known <= 1)).all(), "stays in [0, 1]")
+    _require(distances is not None, "returns distances")
+
+
+_CHECKS_WITH_KNOWLEDGE = {"search": _check_search, "view": _check_view}
 _CHECKS: dict[str, Callable[[Stage], None]] = {
     "preprocess": _check_preprocess,
     "prefilter": _check_prefilter,
-    "search": _check_search,
+    "reader": _check_reader,
     "fitness": _check_fitness,
     "classifier": _check_classifier,
 }

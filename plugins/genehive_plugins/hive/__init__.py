@@ -1,8 +1,6 @@
 """Our own method, and the components that it is made of."""
 
 from genehive.components import ClassifierSpec, FitnessSpec, MethodSpec, PreprocessSpec, SearchSpec
-from genehive.errors import InputError
-from genehive.method import Method
 from genehive.options import Option
 
 CLASSIFIER = "shrunken-lda"
@@ -26,15 +24,6 @@ CORRELATION_PRIOR = Option(
 )
 
 
-def _check_temperature(method: Method) -> None:
-    stages = method.fitness and method.fitness.name, method.classifier.name
-    if stages == ("separation", CLASSIFIER) and method.classifier.options["temperature"] != 1:
-        raise InputError(
-            "The search nested-forward estimates classifier.temperature itself. "
-            "Leave the option out, or choose another search."
-        )
-
-
 COMPONENTS = (
     PreprocessSpec(
         "asinh",
@@ -52,6 +41,9 @@ COMPONENTS = (
             ),
         ),
         citation="Huber et al. 2002, Bioinformatics 18(Suppl 1):S96",
+        takes=("intensity", "counts", "tpm"),
+        gives="log",
+        needs_all_values=False,
     ),
     FitnessSpec(
         "separation",
@@ -72,14 +64,13 @@ COMPONENTS = (
     ),
     SearchSpec(
         "nested-forward",
-        "Forward selection; with separation, sized and calibrated by repeating it on inner folds",
+        "Forward selection; sized by repeating it on inner folds, if the fitness is cheap",
         f"{__name__}.search:nested_forward",
         (
             Option("size", int, 30, "The most genes to consider, unless max_genes is set", low=1),
             Option("folds", int, 5, "Inner folds", low=2),
         ),
         fitness="separation",
-        check=_check_temperature,
     ),
     ClassifierSpec(
         CLASSIFIER,
@@ -88,15 +79,10 @@ COMPONENTS = (
         (
             VARIANCE_PRIOR,
             CORRELATION_PRIOR,
-            Option(
-                "temperature",
-                float,
-                1.0,
-                "Divides the log-odds; the search nested-forward estimates it",
-                above=0,
-            ),
         ),
         scorer=f"{__name__}.scorer:ShrunkenScorer",
+        rule=f"{__name__}.discriminant:rule",
+        retired=("temperature",),
     ),
     MethodSpec(
         "hive",

@@ -10,7 +10,6 @@ from typing import Self
 import numpy as np
 
 from genehive.contracts import Floats, Training, Transform
-from genehive.values.kinds import describe_scale
 
 _SAMPLES_EXAMINED = 16
 
@@ -19,13 +18,14 @@ _SAMPLES_EXAMINED = 16
 class Asinh(Transform):
     """``asinh(x / bend)``. No bend means that the values are logarithms already."""
 
+    stored = ("bend",)
     bend: float | None
 
     @classmethod
     def fit(cls, training: Training, *, bend: float) -> Self:
         some = training.X[:: max(1, len(training.X) // _SAMPLES_EXAMINED)]
         positive = some[some > 0]
-        if not len(positive) or describe_scale(training.X) not in ("linear", "counts"):
+        if not len(positive):
             return cls(None)
         return cls(bend * float(np.median(positive)))
 

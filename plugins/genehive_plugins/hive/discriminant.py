@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from genehive.contracts import Floats, Ints
+from genehive.contracts import Floats, Ints, Training
 from genehive.models.rules import Linear
 from genehive_plugins.hive import CORRELATION_PRIOR, VARIANCE_PRIOR
 from genehive_plugins.hive.moments import Moments
@@ -18,25 +18,28 @@ from genehive_plugins.hive.moments import Moments
 _BLOCK_GENES = 2048
 
 
+def rule(training: Training, *, variance_prior: float, correlation_prior: float) -> Linear:
+    classes, codes = np.unique(training.labels, return_inverse=True)
+    return Linear(classes, *discriminant(training.X, codes, variance_prior, correlation_prior))
+
+
 class ShrunkenDiscriminant(ClassifierMixin, BaseEstimator):
-    """``temperature`` divides the log-odds: it changes the probabilities, and never a call."""
+    """The same for scikit-learn, and so for fitnesses that count calls."""
 
     def __init__(
         self,
         variance_prior: float = VARIANCE_PRIOR.default,
         correlation_prior: float = CORRELATION_PRIOR.default,
-        temperature: float = 1.0,
     ) -> None:
         self.variance_prior = variance_prior
         self.correlation_prior = correlation_prior
-        self.temperature = temperature
 
     def fit(self, X: Floats, y: Ints) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         weights, offsets = discriminant(X, codes, self.variance_prior, self.correlation_prior)
-        self.coef_, self.intercept_ = weights / self.temperature, offsets / self.temperature
+        self.coef_, self.intercept_ = weights, offsets
         return self
 
     def to_rule(self) -> Linear:

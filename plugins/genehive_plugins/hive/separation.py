@@ -14,16 +14,22 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from copy import copy
+from itertools import combinations
 
 import numpy as np
+from scipy.special import softmax
 
-from genehive.contracts import Fitness, Floats, Ints, Subset, Training
+from genehive.contracts import Fitness, Floats, InnerFold, Ints, Losses, Subset, Training
 from genehive.method import Stage
+from genehive.pipeline.prefiltering import best_first
+from genehive_plugins.hive.discriminant import discriminant
 from genehive_plugins.hive.moments import Moments
 
 # Keeps the correlations of identical genes invertible.
 _MOST_CORRELATION = 0.99
 _BLOCK_CELLS = 1 << 18
+_SHORTLIST = 300
+_TEMPERATURES = np.geomspace(1000, 1, 37)
 
 
 class Separation(Fitness):
@@ -31,6 +37,7 @@ class Separation(Fitness):
 
     objectives = ("separation",)
     unit_range = True
+    repeatable = True
 
     def __init__(
         self,
@@ -44,13 +51,47 @@ class Separation(Fitness):
         self.size_penalty = size_penalty
         self.variance_prior = variance_prior
         self.correlation_prior = correlation_prior
-        self._start(training.X, Moments.of(training.X, training.labels, variance_prior))
+        self.X, self._y = training.X, training.labels
+        self._start(np.arange(len(self.X)))
 
-    def on(self, X: Floats, moments: Moments) -> Separation:
-        """Return the same fitness on other data."""
+    def on_samples(self, rows: Ints) -> Separation:
         other = copy(self)
-        other._start(X, moments)
+        other._start(rows)
         return other
+
+    def shortlist(self, n_genes: int, count: int) -> Ints:
+        """Return the genes that rank best for some pair of classes, leaving out those of no use."""
+        centres = self._centres[:, :n_genes]
+        wanted = min(n_genes, max(_SHORTLIST, 2 * count))
+        best_ranks = np.full(n_genes, wanted)
+        for first, second in combinations(centres, 2):
+            gaps = np.abs(first - second)
+            bar = np.partition(gaps, -wanted)[-wanted]
+            top = np.flatnonzero((gaps >= bar) & (gaps > 0))
+            top = top[best_first(gaps[top])]
+            best_ranks[top] = np.minimum(best_ranks[top], np.arange(len(top)))
+        ranked = np.flatnonzero(best_ranks < wanted)
+        ranked = ranked[np.argsort(best_ranks[ranked], kind="stable")[:wanted]]
+        return ranked if len(ranked) else np.zeros(1, np.int64)
+
+    def held_out_losses(self, folds: Sequence[InnerFold], sizes: Sequence[int]) -> Losses:
+        """Brier scores of the discriminant, each size at the temperature that suits it best."""
+        y, priors = self._y, (self.variance_prior, self.correlation_prior)
+        likelihoods = np.full((len(sizes), len(y), y.max() + 1), -np.inf)
+        for train, test, genes in folds:
+            classes, codes = np.unique(y[train], return_inverse=True)
+            seen, unseen = self.X[np.ix_(train, genes)], self.X[np.ix_(test, genes)]
+            for answers, size in zip(likelihoods, sizes, strict=True):
+                weights, offsets = discriminant(seen[:, :size], codes, *priors)
+                answers[test[:, None], classes] = unseen[:, :size] @ weights.T + offsets
+        # A sample says nothing about a model that never saw its class.
+        judged = np.isfinite(likelihoods[0, np.arange(len(y)), y])
+        truth = y[judged]
+        shares = 1 / np.bincount(truth)[truth]
+        shares = shares / (shares.sum() or 1.0)
+        return Losses(
+            np.array([_brier(each, truth, shares) for each in likelihoods[:, judged]]), shares
+        )
 
     def score(
         self, subsets: Sequence[Subset], beat: float | None = None, race: bool = False
@@ -85,8 +126,10 @@ class Separation(Fitness):
             scores[start : start + step] = self._worth(distances, len(base) + 1)
         return scores
 
-    def _start(self, X: Floats, moments: Moments) -> None:
-        self.X, self.moments = X, moments
+    def _start(self, rows: Ints) -> None:
+        y = np.unique(self._y[rows], return_inverse=True)[1]
+        self._rows = rows
+        self.moments = moments = Moments.of(self.X, y, self.variance_prior, rows)
         self._centres = moments.centres()
         self._trust = moments.trust(self.correlation_prior)
         self._first, self._second = np.triu_indices(len(self._centres), 1)
@@ -97,7 +140,7 @@ class Separation(Fitness):
         self._places = np.full(self.X.shape[1], -1)
         self._places[genes] = np.arange(len(genes))
         self._tracked = self.moments.take(genes)
-        self._values = self.X if len(genes) == self.X.shape[1] else self.X.take(genes, axis=1)
+        self._values = self.X[np.ix_(self._rows, genes)]
         self._clear()
 
     def _clear(self) -> None:
@@ -134,7 +177,7 @@ class Separation(Fitness):
     def _distances(self, panels: Ints) -> Floats:
         """Return squared distances, pairs by panels, for panels of one size."""
         genes, diagonal = panels.ravel(), np.arange(panels.shape[1])
-        residuals = self.moments.take(genes).residuals(self.X.take(genes, axis=1))
+        residuals = self.moments.take(genes).residuals(self.X[np.ix_(self._rows, genes)])
         residuals = residuals.T.reshape(*panels.shape, -1)
         correlations = self._believed(residuals @ residuals.mT)
         correlations[:, diagonal, diagonal] = 1
@@ -151,3 +194,9 @@ class Separation(Fitness):
     def _worth(self, distances: Floats, size: int) -> Floats:
         apart = (distances / (4 + distances)).sum(axis=0) / max(1, len(distances))
         return apart * (1 - self.size_penalty) ** size
+
+
+def _brier(likelihoods: Floats, y: Ints, weights: Floats) -> Floats:
+    probabilities = softmax(likelihoods.T / _TEMPERATURES[:, None, None], axis=1)
+    losses = np.square(probabilities).sum(axis=1) - 2 * probabilities[:, y, np.arange(len(y))] + 1
+    return losses[(losses @ weights).argmin()]

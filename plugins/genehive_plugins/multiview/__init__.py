@@ -1,17 +1,11 @@
 """UMVMO-select: its method, its search, its views and the preprocessor that only it needs."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from genehive.components import MethodSpec, PreprocessSpec, SearchSpec, ViewSpec
 from genehive.errors import InputError
+from genehive.method import Method
 from genehive.options import Option
 from genehive.registry import registry
 from genehive_plugins.searches import amosa
-
-if TYPE_CHECKING:
-    from genehive.method import Method
 
 CITATION = "Acharya, Cui and Pan 2020, BMC Bioinformatics, doi 10.1186/s12859-020-03810-0"
 OBJECTIVES = ("snr", "distance", "agreement")
@@ -69,6 +63,8 @@ COMPONENTS = (
         "sample-zscore",
         "Give each sample mean 0 and standard deviation 1 over its genes",
         f"{__name__}.sample_zscore:SampleZScore",
+        gives="log",
+        needs_all_values=False,
     ),
     ViewSpec(
         "correlation",
@@ -80,6 +76,6 @@ COMPONENTS = (
         "Distance in GO, protein interactions and sequence; needs genehive knowledge",
         f"{__name__}.knowledge.folder:intdis",
         citation=CITATION,
-        builder=f"{__name__}.knowledge.build:build",
+        commands={"knowledge": f"{__name__}.command:knowledge"},
     ),
 )

@@ -7,8 +7,8 @@ from genehive.options import Option
 
 
 def _check_range(method: Method) -> None:
-    settings = method.settings()
-    if settings["preprocess.minmax.lower"] >= settings["preprocess.minmax.upper"]:
+    stages = (stage for stage in method.preprocess if stage.spec.check is _check_range)
+    if any(stage.options["lower"] >= stage.options["upper"] for stage in stages):
         raise InputError("minmax needs lower to be below upper. Change one of them.")
 
 
@@ -22,9 +22,13 @@ COMPONENTS = (
             Option("upper", float, 1.0, "What the training maximum becomes"),
         ),
         check=_check_range,
+        gives="log",
     ),
     PreprocessSpec(
-        "zscore", "Give each gene mean 0 and standard deviation 1", f"{__name__}.rescale:ZScore"
+        "zscore",
+        "Give each gene mean 0 and standard deviation 1",
+        f"{__name__}.rescale:ZScore",
+        gives="log",
     ),
     PreprocessSpec(
         "log",
@@ -39,6 +43,9 @@ COMPONENTS = (
                 above=0,
             ),
         ),
+        gives="log",
+        needs_all_values=False,
+        does=("logarithm",),
     ),
     PreprocessSpec(
         "log-cpm",
@@ -48,6 +55,11 @@ COMPONENTS = (
             Option("reference", tuple, (), "Measure depth by these genes, and not by all"),
             Option("thin", bool, True, "Draw reads down to one depth if the classes differ in it"),
         ),
+        gives="log",
+        needs_all_values=False,
+        does=("depth", "logarithm"),
+        called_for=f"{__name__}.log_cpm:are_counts",
+        panel_form=f"{__name__}.log_cpm:by_reference_genes",
     ),
     PreprocessSpec(
         "floor",
@@ -62,6 +74,9 @@ COMPONENTS = (
                 low=0,
             ),
         ),
+        needs_all_values=False,
+        does=("detection",),
+        called_for=f"{__name__}.floor:misses_genes",
     ),
     PreprocessSpec(
         "quantile",
@@ -73,6 +88,7 @@ COMPONENTS = (
             ),
         ),
         citation="Bolstad et al. 2003, Bioinformatics 19:185",
+        needs_all_values=False,
     ),
     PreprocessSpec(
         "winsorize",
@@ -88,5 +104,7 @@ COMPONENTS = (
         "impute",
         "Fill missing values with the gene's training median; always added",
         f"{__name__}.per_gene:Impute",
+        does=("gaps",),
+        called_for=f"{__name__}.per_gene:may_have_gaps",
     ),
 )

@@ -12,13 +12,25 @@ from typing import Self
 import numpy as np
 
 from genehive.contracts import Bools, Floats, Training, Transform
-from genehive.values.kinds import levels_differ, undetected
+from genehive.values import levels_differ, undetected
 
 _CONFOUNDED_P = 0.01
 _CONFOUNDED_ODDS = 1.1
 _LEAST_TYPICAL_SHORTFALL = 0.04
 _MOST_FLOORED = 0.5
 _SAMPLES_EXAMINED = 32
+_WHOLE_PROFILE = 500
+_FEWEST_MISSED = 0.01
+
+
+def misses_genes(training: Training) -> bool:
+    """Whether some genes went undetected. The floor that arrays are often cut at does not count."""
+    X, kind = training.X, training.values.kind
+    if X.shape[1] < _WHOLE_PROFILE or kind == "discrete":
+        return False
+    missed, by_gaps = undetected(some := X[:: max(1, len(X) // 16)])
+    without_reads = by_gaps or kind != "intensity" or (some[missed] == 0).all()
+    return bool(missed.mean() >= _FEWEST_MISSED and without_reads)
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,7 @@ class Floor(Transform):
     In the ``faint`` genes, a gap stands for a gene that was not detected, and is raised too.
     """
 
+    stored = ("level", "faint")
     level: float | None = None
     faint: Bools | None = None
 

@@ -6,18 +6,48 @@ deeper samples first have their reads drawn down to a common depth.
 """
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from genehive.contracts import Bools, Floats, Ints, Training, Transform
 from genehive.errors import InputError, unknown_name
-from genehive.values.kinds import base_of_logged_counts, describe_scale, levels_differ
+from genehive.values import levels_differ
 
 _CONFOUNDED_P = 0.05
 _CONFOUNDED_RATIO = 1.25
 _COMMON_DEPTH_QUANTILE = 0.1
 _LARGEST_LOG = 64
+_FEWEST_GENES_FOR_DEPTH = 20
+# Among fewer genes, the markers themselves can look like a difference in depth.
+_WHOLE_PROFILE = 500
+_MOST_REFERENCE_GENES = 3
+
+
+def are_counts(training: Training) -> bool:
+    n_genes, values = training.X.shape[1], training.values
+    if values.log_base:
+        return bool(n_genes >= _WHOLE_PROFILE)
+    return values.scale == "counts" and n_genes >= _FEWEST_GENES_FOR_DEPTH
+
+
+def by_reference_genes(
+    training: Training, room: int | None, *, reference: tuple[str, ...], thin: bool
+) -> tuple[dict[str, Any], list[str]]:
+    """Have depth read from a few steady, well-expressed genes, as a targeted assay does."""
+    if reference:
+        return {}, list(reference)
+    if room is not None and room < 2:
+        raise InputError(
+            "A panel-only model of counts needs room for a reference gene, to measure depth, "
+            f"and a gene to choose. Raise max_genes by {2 - room} or more."
+        )
+    counts = np.nan_to_num(training.X)
+    logs = np.log((counts.clip(0) + 0.5) / counts.sum(axis=1, keepdims=True).clip(1))
+    scarce = logs.mean(axis=0) < np.quantile(logs.mean(axis=0), 0.75)
+    ranked = training.genes.astype(str)[np.lexsort((logs.var(axis=0), scarce))]
+    wanted = _MOST_REFERENCE_GENES if room is None else min(_MOST_REFERENCE_GENES, room // 3 or 1)
+    return {"reference": ranked[:wanted].tolist()}, ranked[:wanted].tolist()
 
 
 @dataclass(frozen=True)
@@ -30,6 +60,7 @@ class LogCpm(Transform):
     """
 
     per_gene: ClassVar[bool] = False
+    stored = ("shares", "measured", "keys", "common_depth", "log_base")
     shares: Floats
     measured: Bools
     keys: Ints
@@ -44,19 +75,15 @@ class LogCpm(Transform):
                 f"log-cpm is for counts, but the data go down to {least:g}. "
                 "Leave it out, or use log or quantile."
             )
-        log_base = base_of_logged_counts(X)
-        # In this order, since only the second test reads the whole matrix.
-        if log_base and describe_scale(X) == "log":
+        if log_base := training.values.log_base:
             X = _as_counts(X, log_base)
-        else:
-            log_base = None
         means = X.mean(axis=0)
         gappy = X[:, np.isnan(means)]
         means[np.isnan(means)] = np.nansum(gappy, axis=0) / np.isfinite(gappy).sum(axis=0).clip(1)
         measured = _named(reference, training) if reference else np.ones(len(means), bool)
         shares, keys = means / (means.sum() or 1.0), np.arange(len(means))
         common_depth = None
-        if thin and training.y is not None and _are_reads(X):
+        if thin and training.y is not None and (log_base or training.values.kind == "counts"):
             common_depth = _common_depth(_depths(X, shares, measured), training.y)
         return cls(shares, measured, keys, common_depth, log_base)
 
@@ -104,15 +131,6 @@ def _depths(X: Floats, shares: Floats, measured: Bools) -> Floats:
         known = ~np.isnan(X[row])
         reads[row], covered[row] = X[row, known].sum(), shares[known].sum()
     return np.where(reads, reads, 1.0) / np.where(covered, covered, 1.0)
-
-
-def _are_reads(X: Floats) -> bool:
-    """Whether counts are reads, which can be thinned, and not TPM or FPKM."""
-    some = X[:: max(1, len(X) // 8)]
-    positive = some[some > 0]
-    whole = np.count_nonzero(positive == np.rint(positive))
-    # Estimated counts are whole only for some genes. TPM sums to a million, and FPKM to about that.
-    return bool(whole > 0.15 * len(positive) or np.median(np.nansum(some, axis=1)) > 3e6)
 
 
 def _as_counts(X: Floats, log_base: float | None) -> Floats:

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from genehive.contracts import Floats, Training, Transform
-from genehive.values.kinds import describe_scale
 
 _BLOCK_CELLS = 1 << 16
 
@@ -29,10 +28,16 @@ def gene_quantiles(X: Floats, shares: Sequence[float]) -> Floats:
     return quantiles
 
 
+def may_have_gaps(training: Training) -> bool:
+    """A later sample may have one where training has none."""
+    return True
+
+
 @dataclass(frozen=True)
 class Impute(Transform):
     """A gap gets the gene's training median, or 0 if training has no value for the gene."""
 
+    stored = ("medians", "filled")
     medians: Floats
     filled: int
 
@@ -54,6 +59,7 @@ class Impute(Transform):
 
 @dataclass(frozen=True)
 class Winsorize(Transform):
+    stored = ("lower", "upper", "share")
     lower: Floats
     upper: Floats
     share: float
@@ -76,6 +82,7 @@ class Winsorize(Transform):
 class Log(Transform):
     """``log2(max(x, floor) + offset)``. No floor means that the values are logarithms already."""
 
+    stored = ("floor", "offset")
     floor: float | None
     offset: float
 
@@ -83,7 +90,7 @@ class Log(Transform):
     def fit(cls, training: Training, *, floor: float | None) -> Self:
         if floor is not None:
             return cls(floor, 0.0)
-        if describe_scale(training.X) != "linear":
+        if training.values.kind != "intensity":
             return cls(None, 0.0)
         least = float(np.nanmin(training.X))
         return cls(least, 0.0) if least > 0 else cls(0.0, 1.0)

@@ -8,17 +8,21 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from genehive.contracts import Floats, Training, Transform
-from genehive.values.quantiles import match_quantiles, mean_quantiles
+from genehive.values import match_quantiles, mean_quantiles
 
 
 @dataclass(frozen=True)
 class Quantile(Transform):
     per_gene: ClassVar[bool] = False
+    stored = ("reference",)
     reference: Floats
 
     @classmethod
+    def applies(cls, training: Training, *, min_genes: int) -> bool:
+        return bool(training.X.shape[1] >= min_genes)
+
+    @classmethod
     def fit(cls, training: Training, *, min_genes: int) -> Self:
-        """``preprocessing_plan`` has dealt with ``min_genes``, by leaving the step out."""
         return cls(mean_quantiles(training.X))
 
     def transform(self, X: Floats) -> Floats:

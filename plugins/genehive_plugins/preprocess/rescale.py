@@ -10,6 +10,7 @@ from genehive.contracts import Floats, Training, Transform
 
 @dataclass(frozen=True)
 class _Rescale(Transform):
+    stored = ("origin", "factor", "offset")
     origin: Floats
     factor: Floats
     offset: float

@@ -9,7 +9,9 @@ from importlib import import_module
 import click
 
 from genehive import __version__
+from genehive.components import KINDS, CodeSpec, Target, load_target
 from genehive.errors import InputError, printable
+from genehive.registry import registry
 
 COMMANDS = (
     "select",
@@ -18,7 +20,6 @@ COMMANDS = (
     "tune",
     "compare",
     "study",
-    "knowledge",
     "plugins",
     "ui",
     "log",
@@ -27,12 +28,20 @@ COMMANDS = (
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return list(dict.fromkeys([*COMMANDS, *_plugin_commands()]))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        return import_module(f"{__name__}.{cmd_name}").command
+        if cmd_name in COMMANDS:
+            return import_module(f"{__name__}.{cmd_name}").command
+        target = _plugin_commands().get(cmd_name)
+        return load_target(target) if target else None
+
+
+def _plugin_commands() -> dict[str, Target]:
+    specs = (
+        spec for kind in KINDS for spec in registry().components(kind) if isinstance(spec, CodeSpec)
+    )
+    return {name: target for spec in specs for name, target in spec.commands.items()}
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

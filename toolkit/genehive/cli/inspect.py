@@ -42,7 +42,7 @@ def command(data: str, as_json: bool, **read_options: Any) -> None:
         "Batches": dataset.batches is not None and listing(dataset.batches.unique()),
         "Symbols": len(symbols) and f"for {len(symbols):,} genes",
         "Missing": f"{found.missing:,} values ({found.missing / dataset.X.size:.1%})",
-        "Scale": found.scale,
+        "Scale": found.scale + f" ({found.values})" * (found.values != found.scale),
     }
     lines = [dataset.name, *(f"  {name:<9}{fact}" for name, fact in facts.items() if fact)]
     findings = [finding.message for finding in found.findings] or ["Nothing looks wrong."]

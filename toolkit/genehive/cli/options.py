@@ -66,7 +66,10 @@ method_options = _together(
     option("--max-evaluations", type=int, metavar="N", help="The most candidates in each fit."),
     option("--time-limit", type=float, metavar="S", help="The most seconds for each search."),
     option("--panel-only", is_flag=True, default=None, help="Use no gene outside the panel."),
-    option("--knowledge", metavar="DIR", help="Folder from genehive knowledge, for umvmo."),
+    _list_option("--trust", "PATH,..", "Import paths that a method file may name."),
+    option(
+        "--knowledge", metavar="DIR", help="Folder from genehive knowledge, if the method needs it."
+    ),
 )
 
 validation_options = _together(

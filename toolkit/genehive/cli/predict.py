@@ -27,7 +27,7 @@ def command(run_dir: str, data: str, out: str | None, trust: str, **read_options
     destination = None if out is None else _checked(Path(out).expanduser())
     with status_line() as status:
         from genehive.files import csv_text, write_csv
-        from genehive.models.evaluation import evaluate, known_labels
+        from genehive.models.evaluation import known_labels
         from genehive.models.model import load
 
         model = load(run_dir, trust=trust)
@@ -56,7 +56,7 @@ def command(run_dir: str, data: str, out: str | None, trust: str, **read_options
     if len(labels := known_labels(cohort, model.classes)):
         scored = labels.isin(model.classes).any()
         unscored = "No label is one of the model's classes, so nothing was scored."
-        evaluation = scored and evaluate(model, cohort, calls)
+        evaluation = scored and model.evaluate(cohort, calls)
         summary += f"\n\n{evaluation or unscored}"
     click.echo(summary, err=not destination)
 

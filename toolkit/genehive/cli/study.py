@@ -13,7 +13,10 @@ from genehive.cli.progress import status_line
 @click.option(
     "--data-folder", metavar="DIR", help="Where the data sets are.  [default: beside the file]"
 )
-@click.option("--knowledge", metavar="DIR", help="Folder from genehive knowledge, for umvmo.")
+@click.option(
+    "--knowledge", metavar="DIR", help="Folder from genehive knowledge, if a method needs it."
+)
+@click.option("--trust", metavar="PATH,..", help="Import paths that the file may name.")
 @run_options
 @click.pass_context
 def command(context: click.Context, file: str, **options: Any) -> int:

@@ -2,7 +2,16 @@
 
 from genehive.arrays import Bools, Floats, Ints
 from genehive.contracts.budget import Budget, BudgetSpent, Progress
-from genehive.contracts.fitness import GAVE_UP, NOT_BETTER, Cutoff, Fitness, Scorer, Subset
+from genehive.contracts.fitness import (
+    GAVE_UP,
+    NOT_BETTER,
+    Cutoff,
+    Fitness,
+    InnerFold,
+    Losses,
+    Scorer,
+    Subset,
+)
 from genehive.contracts.objective import Objective
 from genehive.contracts.search import Selection, Task
 from genehive.contracts.training import Training
@@ -17,7 +26,9 @@ __all__ = [
     "Cutoff",
     "Fitness",
     "Floats",
+    "InnerFold",
     "Ints",
+    "Losses",
     "Objective",
     "Progress",
     "Scorer",

@@ -56,6 +56,21 @@ class Scorer(ABC):
         )
 
 
+class InnerFold(NamedTuple):
+    """A split of the training samples, and the genes that its ``train`` rows alone chose."""
+
+    train: Ints
+    test: Ints
+    genes: Ints
+
+
+class Losses(NamedTuple):
+    """A row of the held-out samples' losses for each size, and their weights, which sum to 1."""
+
+    by_size: Floats
+    weights: Floats
+
+
 class Fitness(ABC):
     """Scores subsets of the columns of the training matrix that it was built on.
 
@@ -67,12 +82,15 @@ class Fitness(ABC):
         Whether a single objective is maximised and lies in [0, 1].
     stops_early
         Whether ``score`` makes use of ``beat`` and ``race``. Only a single, maximised one may.
+    repeatable
+        Whether it is cheap enough for a search to repeat itself on inner folds.
     """
 
     objectives: ClassVar[tuple[str, ...]] = ("fitness",)
     maximize: ClassVar[tuple[bool, ...]] = (True,)
     unit_range: ClassVar[bool] = False
     stops_early: ClassVar[bool] = False
+    repeatable: ClassVar[bool] = False
 
     @abstractmethod
     def score(
@@ -87,6 +105,29 @@ class Fitness(ABC):
     def additions(self, base: Subset, genes: Ints) -> Floats | None:
         """Score ``base`` plus each of ``genes`` in one pass, if this fitness has a way to."""
         return None
+
+    def ceiling(self, size: int) -> float:
+        """Return a score that no subset of this many genes, or more, can pass.
+
+        Searches skip what could not matter. A fitness that gives one scores every subset finitely.
+        """
+        return np.inf
+
+    def shortlist(self, n_genes: int, count: int) -> Ints:
+        """Return those of the first ``n_genes`` columns worth trying in a panel of ``count``."""
+        return np.arange(n_genes)
+
+    def on_samples(self, rows: Ints) -> Fitness:
+        """If it is ``repeatable``, return the fitness that these rows alone would give."""
+        raise NotImplementedError
+
+    def held_out_losses(self, folds: Sequence[InnerFold], sizes: Sequence[int]) -> Losses:
+        """If it is ``repeatable``, judge the first genes of each fold on the rows it left out."""
+        raise NotImplementedError
+
+    def references(self, subset: Subset) -> Subset:
+        """Return those of a panel's genes that serve only as a yardstick for the others."""
+        return ()
 
     def accuracy(self, subset: Subset) -> float | None:
         """Return the subset's inner cross-validated accuracy, if this fitness measures one."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from genehive.arrays import Floats
 from genehive.contracts.budget import Budget
+from genehive.contracts.fitness import InnerFold
 from genehive.contracts.objective import Objective
 from genehive.contracts.training import Training
 from genehive.method import Stage
@@ -67,10 +68,17 @@ class Selection:
     details
         Anything else worth keeping, as JSON values. Name genes by ``training.genes``.
     classifier_options
-        Options that the search has learned for the classifier, such as a calibration.
+        Options that the search has learned for the classifier.
+    inner_folds
+        The panels of this size that it chose from parts of the samples. Probabilities are
+        calibrated on the rows that those left out.
+    notes
+        Sentences for the user.
     """
 
     genes: Sequence[int]
     path: Sequence[Sequence[int]] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
     classifier_options: Mapping[str, Any] = field(default_factory=dict)
+    inner_folds: Sequence[InnerFold] = ()
+    notes: Sequence[str] = ()

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from genehive.arrays import Floats, Ints
+from genehive.arrays import Floats, Ints, Truth
+from genehive.outcomes import Classes, Outcome
+from genehive.values import Values, recognise_values
+
+_UNDECIDED, _UNNAMED = Values(""), Classes()
+_BY_SAMPLE = ("X", "y", "groups", "cohorts", "covariates")
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,14 @@ class Training:
         Class codes from 0, each of them present, some perhaps in a single sample.
     groups
         Samples with the same code, such as one patient's, must stay on one side of any split.
+    cohorts
+        The code of each sample's study, if several are pooled.
+    covariates
+        Samples by clinical columns, as numbers, which the classifier gets after the panel.
+    values
+        What ``X`` holds at this stage. Left out, it is recognised.
+    outcome
+        What ``y`` stands for. Left out, it is classes.
     genes
         The name of each column.
     rng
@@ -33,23 +46,37 @@ class Training:
     """
 
     X: Floats
-    y: Ints | None = None
+    y: Truth | None = None
     groups: Ints | None = None
     genes: NDArray[Any] = field(default_factory=lambda: np.empty(0, object))
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
     max_genes: int | None = None
     resources: Mapping[str, Any] = field(default_factory=dict)
+    _: KW_ONLY
+    cohorts: Ints | None = None
+    covariates: Floats | None = None
+    values: Values = _UNDECIDED
+    outcome: Outcome = _UNNAMED
 
     def __post_init__(self) -> None:
         if not len(self.genes):
             object.__setattr__(self, "genes", np.arange(self.X.shape[1]))
+        if self.values is _UNDECIDED:
+            object.__setattr__(self, "values", recognise_values(self.X))
+        if self.outcome is _UNNAMED and self.y is not None:
+            object.__setattr__(self, "outcome", Classes(tuple(map(str, range(self.n_classes)))))
 
     @property
-    def labels(self) -> Ints:
+    def labels(self) -> Truth:
         """``y``, for the stages that cannot do without it."""
         if self.y is None:
             raise ValueError("This stage needs class labels, but declares needs_labels=False.")
         return self.y
+
+    @property
+    def strata(self) -> Ints:
+        """Codes that folds should share out evenly."""
+        return self.outcome.strata(self.labels)
 
     @property
     def n_classes(self) -> int:
@@ -63,9 +90,6 @@ class Training:
 
     def take_samples(self, rows: Ints) -> Training:
         """Keep these rows. Class codes stay as they are, so a class may go missing."""
-        return replace(
-            self,
-            X=self.X[rows],
-            y=None if self.y is None else self.y[rows],
-            groups=None if self.groups is None else self.groups[rows],
-        )
+        parts = {name: getattr(self, name) for name in _BY_SAMPLE}
+        kept = {name: part[rows] for name, part in parts.items() if part is not None}
+        return replace(self, **kept)

@@ -3,20 +3,40 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any, ClassVar, Self
 
-from genehive.arrays import Floats
+import numpy as np
+
+from genehive.arrays import Floats, Ints
 from genehive.contracts.training import Training
 
 
 class Transform(ABC):
     """A fitted preprocessor: a frozen dataclass of arrays and plain values, which models store.
 
-    It acts on each sample alone, and keeps the columns as they are. ``per_gene`` says that a
-    column of its output depends on that column of its input only.
+    It acts on each sample alone, and keeps the columns as they are.
+
+    Attributes
+    ----------
+    per_gene
+        Whether a column of its output depends on that column of its input only.
+    narrows
+        Whether it reads whole samples only while genes are being chosen. The classifier then gets
+        what ``for_genes`` makes of the panel alone.
+    stored
+        The values that a saved model keeps, by default every field.
     """
 
     per_gene: ClassVar[bool] = True
+    narrows: ClassVar[bool] = False
+    stored: ClassVar[tuple[str, ...] | None] = None
+
+    @classmethod
+    def applies(cls, training: Training, *args: Any, **options: Any) -> bool:
+        """Whether to run on these samples at all."""
+        return True
 
     @classmethod
     @abstractmethod
@@ -26,6 +46,25 @@ class Transform(ABC):
     @abstractmethod
     def transform(self, X: Floats) -> Floats:
         """Return the transformed samples, leaving ``X`` as it is."""
+
+    def for_genes(self, columns: Ints, n_genes: int) -> Self:
+        """Return the form that takes only these of its ``n_genes`` columns."""
+
+        def cut(value: Any) -> Any:
+            by_gene = isinstance(value, np.ndarray) and value.shape[-1:] == (n_genes,)
+            return value[..., columns] if by_gene else value
+
+        return self.restore({name: cut(value) for name, value in self.state().items()})
+
+    def state(self) -> dict[str, Any]:
+        """Return what a saved model keeps."""
+        names = self.stored or [each.name for each in fields(self)]  # type: ignore[arg-type]
+        return {name: getattr(self, name) for name in names}
+
+    @classmethod
+    def restore(cls, state: Mapping[str, Any]) -> Self:
+        """Take what ``state`` returned, in this release or an earlier one."""
+        return cls(**state)
 
     def describe(self) -> str:
         """Say what was done, in a sentence for the user, or nothing."""

@@ -11,7 +11,6 @@ from genehive.errors import InputError, listing
 from genehive.inspection import genes, samples
 from genehive.inspection.findings import Finding, Inspection
 from genehive.inspection.labels import class_sizes, label_findings, where_labels_are
-from genehive.values.kinds import describe_scale
 
 __all__ = ["Finding", "Inspection", "inspect", "prepare", "where_labels_are"]
 
@@ -72,7 +71,7 @@ def _survey(dataset: Dataset) -> _Survey:
     duplicates = samples.duplicate_sets(dataset, likeness)
     replicates = samples.replicate_sets(dataset, likeness)
 
-    findings, scale = [], describe_scale(values)
+    findings, scale = [], dataset.values.scale
     if names := tuple(dataset.X.columns[restating]):
         message = f"Left out of any selection, for merely restating the class: {listing(names)}."
         findings.append(Finding("restates-label", message, genes=names))
@@ -92,6 +91,7 @@ def _survey(dataset: Dataset) -> _Survey:
         missing,
         scale,
         tuple(findings),
+        dataset.values.kind,
         samples.batch_alone(dataset),
     )
     return _Survey(inspection, duplicates + replicates, restating, len(varying))

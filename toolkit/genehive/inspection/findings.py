@@ -27,6 +27,7 @@ class Inspection:
     missing: int
     scale: str
     findings: tuple[Finding, ...]
+    values: str
     batch_alone: float | None = None
 
     def to_dict(self) -> dict[str, Any]:

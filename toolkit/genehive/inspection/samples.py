@@ -10,7 +10,7 @@ from genehive.contracts import Floats, Ints
 from genehive.dataset import Dataset, codes
 from genehive.errors import counted, listing
 from genehive.inspection.findings import Finding
-from genehive.values.kinds import levels_differ
+from genehive.values import levels_differ
 
 _GENES_COMPARED = 2000
 _GENES_FOR_A_PROFILE = 100

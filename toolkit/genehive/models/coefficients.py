@@ -1,29 +1,32 @@
 """A linear model as a table, from which anyone can work out its calls."""
 
-from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genehive.contracts import Floats
+from genehive.models.predictor import Predictor
 from genehive.models.rules import Linear, Pairwise
+from genehive.models.steps import apply_steps
 
 INTERCEPT = "(intercept)"
 
 
 def coefficient_table(
-    rule: Any, classes: Sequence[str], genes: pd.DataFrame, probes: Floats, features: Floats
+    predictor: Predictor, genes: pd.DataFrame, probes: Floats
 ) -> pd.DataFrame | None:
     """Add to ``genes`` a column of weights for each class or pair. None if it is not linear.
 
     The weights apply to preprocessed values. Where that is ``(value - centre) * scale``, as the
-    ``features`` of some ``probes`` show, the table gives those two as well.
+    values of some ``probes`` show, the table gives those two as well.
     """
-    if type(rule) not in (Linear, Pairwise):
+    rule, classes = predictor.rule, predictor.outcome.call_names
+    if not isinstance(rule, Linear | Pairwise) or type(rule) not in (Linear, Pairwise):
         return None
     weights = np.column_stack([rule.weights, rule.offsets])
+    weights /= predictor.calibration.temperature if predictor.calibration else 1
+    features = apply_steps(predictor.gene_steps, probes)
     names = [f"{first} vs {second}" for first, second in combinations(classes, 2)]
     if type(rule) is Linear and len(classes) == 2:
         weights = weights[:1] - weights[1:]

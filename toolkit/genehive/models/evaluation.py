@@ -4,23 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 from zlib import crc32
 
 import numpy as np
 import pandas as pd
 
-from genehive.contracts import Ints
+from genehive.contracts import Bools, Ints
 from genehive.dataset import Dataset, codes
 from genehive.errors import InputError, listing, printable
 from genehive.outcomes.interval import effective_samples, wilson_interval
 from genehive.outcomes.metrics import auc, balanced_accuracy
 from genehive.reading.names import folded
 
-if TYPE_CHECKING:
-    from genehive.models.model import Model
-
-WITHHELD = "(withheld)"
+_NO_CALL = "(withheld)"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,9 +93,10 @@ def fingerprints(X: pd.DataFrame, panel: Sequence[str]) -> Ints:
     return np.array([crc32(text.encode()) for text in texts], np.int64)
 
 
-def evaluate(model: Model, cohort: Dataset, calls: pd.DataFrame) -> Evaluation:
-    """Measure what the model's ``predict`` returned for this cohort."""
-    classes = model.classes
+def evaluate(
+    cohort: Dataset, calls: pd.DataFrame, classes: Sequence[str], positive: str | None, seen: Bools
+) -> Evaluation:
+    """Measure a model's calls of a cohort, of which it was trained on the ``seen`` samples."""
     labels = known_labels(cohort, classes)
     if (scored := labels[labels.isin(classes)]).empty:
         raise InputError(
@@ -114,24 +111,23 @@ def evaluate(model: Model, cohort: Dataset, calls: pd.DataFrame) -> Evaluation:
     scores = answers.drop(columns=["call", "reason"]).to_numpy()
 
     sensitivity = specificity = None
-    positive = cohort.positive_class or model.positive_class
+    positive = cohort.positive_class or positive
     if len(classes) == 2 == scored.nunique() and positive in classes:
         is_right, is_positive = called == truth, (scored == positive).to_numpy()
         sensitivity, specificity = (float(is_right[s].mean()) for s in (is_positive, ~is_positive))
 
-    shown = calls.loc[labels.index, "call"].replace("", WITHHELD)
-    columns = [*classes, *([WITHHELD] if (shown == WITHHELD).any() else [])]
+    shown = calls.loc[labels.index, "call"].replace("", _NO_CALL)
+    columns = [*classes, *([_NO_CALL] if (shown == _NO_CALL).any() else [])]
     confusion = pd.crosstab(labels.rename("label"), shown).reindex(columns=columns, fill_value=0)
-    seen = np.isin(fingerprints(cohort.X, model.panel), model.fingerprints)
     return Evaluation(
-        len(truth),
-        int((called == truth).sum()),
-        int((~given).sum()),
-        int(seen[cohort.X.index.isin(scored.index)].sum()),
-        balanced,
-        wilson_interval(balanced, evidence),
-        auc(truth[given], scores[given]),
-        sensitivity,
-        specificity,
-        confusion,
+        samples=len(truth),
+        right=int((called == truth).sum()),
+        withheld=int((~given).sum()),
+        trained_on=int(seen[cohort.X.index.isin(scored.index)].sum()),
+        balanced_accuracy=balanced,
+        interval=wilson_interval(balanced, evidence),
+        auc=auc(truth[given], scores[given]),
+        sensitivity=sensitivity,
+        specificity=specificity,
+        confusion=confusion,
     )

@@ -1,12 +1,11 @@
 """Fitted classifiers as plain arrays, which predict without the library that trained them.
 
-These classes and their fields are the stored format: add to them, but change none. Sums go through
-``einsum`` and not BLAS, whose rounding depends on how many samples are in the batch.
+Sums go through ``einsum`` and not BLAS, whose rounding depends on how many samples there are.
 """
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,15 +17,30 @@ from genehive.models.voting import vote, vote_scores
 class Rule(ABC):
     """``classes`` holds the class code of each column of the scores."""
 
-    gives_probabilities: ClassVar[bool] = True
     classes: Ints
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return True
 
     @abstractmethod
     def scores(self, X: Floats) -> Floats:
         """Return a column for each class; larger means more likely."""
 
+    def evidence(self, X: Floats) -> Floats:
+        """Return log-probabilities, give or take a term for each sample; or else the scores."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.scores(X)) if self.gives_probabilities else self.scores(X)
+
     def predict(self, X: Floats) -> Ints:
         return self.classes[self.scores(X).argmax(axis=1)]
+
+    def widened(self, scores: Floats, n_classes: int) -> Floats:
+        """Give every class a column. One that the rule never saw scores 0, or below the others."""
+        floor = 0.0 if self.gives_probabilities else scores.min(axis=1, keepdims=True) - 1.0
+        whole = np.zeros((len(scores), n_classes)) + floor
+        whole[:, self.classes] = scores
+        return whole
 
 
 @dataclass(frozen=True)
@@ -37,7 +51,10 @@ class Linear(Rule):
     offsets: Floats
 
     def scores(self, X: Floats) -> Floats:
-        return _softmax(_products(X, self.weights) + self.offsets)
+        return softmax(self.evidence(X))
+
+    def evidence(self, X: Floats) -> Floats:
+        return _products(X, self.weights) + self.offsets
 
 
 @dataclass(frozen=True)
@@ -49,17 +66,23 @@ class Gaussian(Rule):
     priors: Floats
 
     def scores(self, X: Floats) -> Floats:
+        return softmax(self.evidence(X))
+
+    def evidence(self, X: Floats) -> Floats:
         misfit = ((X[:, None] - self.means) ** 2 / self.variances).sum(axis=2)
-        return _softmax(np.log(self.priors) - (misfit + np.log(self.variances).sum(axis=1)) / 2)
+        return np.log(self.priors) - (misfit + np.log(self.variances).sum(axis=1)) / 2
 
 
 @dataclass(frozen=True)
 class Pairwise(Rule):
     """One against one. ``weights`` has a row for each pair, in the order of ``voting``."""
 
-    gives_probabilities: ClassVar[bool] = False
     weights: Floats
     offsets: Floats
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return False
 
     def margins(self, X: Floats) -> Floats:
         return _products(X, self.weights) + self.offsets
@@ -156,7 +179,30 @@ class Vote(Rule):
         return (calls[:, :, None] == self.classes).mean(axis=0)
 
 
-RULES = (Linear, Gaussian, Pairwise, RadialPairwise, Neighbours, Tree, Projected, Vote)
+@dataclass(frozen=True)
+class Outside(Rule):
+    """A fitted scikit-learn classifier as it is, for lack of a rule that answers alike."""
+
+    estimator: Any
+
+    @classmethod
+    def of(cls, estimator: Any) -> Self:
+        return cls(np.asarray(estimator.classes_), estimator)
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return hasattr(self.estimator, "predict_proba")
+
+    def predict(self, X: Floats) -> Ints:
+        return self.estimator.predict(X)
+
+    def scores(self, X: Floats) -> Floats:
+        if self.gives_probabilities:
+            return self.estimator.predict_proba(X)
+        if not hasattr(self.estimator, "decision_function"):
+            return (self.predict(X)[:, None] == self.classes).astype(np.float64)
+        scores = self.estimator.decision_function(X)
+        return np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
 
 
 def _products(X: Floats, rows: Floats) -> Floats:
@@ -170,6 +216,6 @@ def _squared_distances(X: Floats, points: Floats) -> Floats:
     return squares
 
 
-def _softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+def softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)

@@ -11,8 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from genehive.contracts import Floats, Ints
-from genehive.values.kinds import undetected
-from genehive.values.quantiles import match_quantiles, mean_quantiles
+from genehive.values import match_quantiles, mean_quantiles, undetected
 
 FEWEST_KNOWN = 50
 _FEWEST_GENES = 100

@@ -1,15 +1,15 @@
-"""A model's preprocessing, cut down to the genes that it must read."""
+"""Fitted preprocessing, and how it is cut down to the genes that a model must read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from genehive.contracts import Floats, Ints, Transform
-from genehive.pipeline.transforming import transformed
 
 _TRIAL_SAMPLES = 20
+# On a large cohort, fresh memory for a step's result costs more than its arithmetic.
+_BLOCK_CELLS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -20,38 +20,52 @@ class Step:
     transform: Transform
 
 
+Steps = tuple[Step, ...]
+
+
 def apply_steps(steps: Sequence[Step], X: Floats, *, overwrite: bool = False) -> Floats:
-    return transformed([step.transform for step in steps], X, overwrite=overwrite)
+    """Put a few samples at a time through the steps. With ``overwrite``, ``X`` may be reused."""
+    result, size = X, max(1, _BLOCK_CELLS // max(1, X.shape[1]))
+    for start in range(0, len(X), size):
+        given = block = X if size >= len(X) else X[start : start + size]
+        for step in steps:
+            block = step.transform.transform(block)
+        if given is X:
+            return block
+        if block is not given:
+            if result is X and not overwrite:
+                result = X.copy()
+            result[start : start + size] = block
+    return result
 
 
-def split_steps(
-    steps: tuple[Step, ...], X: Floats, panel: Ints
-) -> tuple[tuple[Step, ...], tuple[Step, ...], Floats]:
-    """Return the steps that read whole samples, the rest cut to the panel, and X between them."""
-    split = max((at + 1 for at, step in enumerate(steps) if not step.transform.per_gene), default=0)
-    between = apply_steps(steps[:split], X)
-    if (gene_steps := cut_to_panel(steps[split:], between, panel)) is None:
-        return steps, (), apply_steps(steps[split:], between)
-    return steps[:split], gene_steps, between
+def narrow(steps: Steps) -> bool:
+    """Whether a panel's values come from the panel alone, and so depend on which genes it holds."""
+    transforms = [step.transform for step in steps]
+    return any(each.narrows for each in transforms) and all(
+        each.narrows or each.per_gene for each in transforms
+    )
 
 
-def cut_to_panel(steps: tuple[Step, ...], X: Floats, panel: Ints) -> tuple[Step, ...] | None:
-    """Keep the panel's part of each array. None unless that gives training samples their values."""
+def for_genes(steps: Steps, columns: Ints, n_genes: int) -> Steps:
+    return tuple(Step(step.name, step.transform.for_genes(columns, n_genes)) for step in steps)
+
+
+def split_steps(steps: Steps, X: Floats, panel: Ints) -> tuple[Steps, Steps]:
+    """Return the steps that read whole samples, and the rest cut to the panel."""
+    if narrow(steps):
+        return (), for_genes(steps, panel, X.shape[1])
+    split = max((at for at, step in enumerate(steps, 1) if not step.transform.per_gene), default=0)
+    gene_steps = cut_to_panel(steps[split:], apply_steps(steps[:split], X[:_TRIAL_SAMPLES]), panel)
+    return (steps, ()) if gene_steps is None else (steps[:split], gene_steps)
+
+
+def cut_to_panel(steps: Steps, X: Floats, panel: Ints) -> Steps | None:
+    """Keep the panel's part of each step. None unless that gives training samples their values."""
     trial = X[:_TRIAL_SAMPLES]
     try:
-        cut = tuple(_on_panel(step, X.shape[1], panel) for step in steps)
+        cut = for_genes(steps, panel, X.shape[1])
         actual = apply_steps(cut, trial.take(panel, axis=1))
     except (IndexError, ValueError):
         return None
     return cut if np.allclose(actual, apply_steps(steps, trial)[:, panel], equal_nan=True) else None
-
-
-def _on_panel(step: Step, n_genes: int, panel: Ints) -> Step:
-    transform: Any = step.transform
-    arrays = {field.name: getattr(transform, field.name) for field in fields(transform)}
-    cut = {
-        name: array[..., panel]
-        for name, array in arrays.items()
-        if isinstance(array, np.ndarray) and array.shape[-1:] == (n_genes,)
-    }
-    return Step(step.name, replace(transform, **cut))

@@ -1,21 +1,24 @@
-"""Measures of calls and scores against the truth. An undefined one is None."""
+"""Measures of calls and scores against the truth. An undefined one is None.
+
+scikit-learn has several, but knows no withheld call, and takes longer to import than a run to fit.
+"""
 
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from genehive.arrays import Floats, Ints
 
-Z_95 = float(ndtri(0.975))
+Z_95 = NormalDist().inv_cdf(0.975)
 _RELIABILITY_BINS = 10
 
 
 def confusion_matrix(truth: Ints, calls: Ints, n_classes: int) -> Ints:
-    """Count calls, with a row for each true class."""
-    counts = np.bincount(truth * n_classes + calls, minlength=n_classes**2)
-    return counts.reshape(n_classes, n_classes)
+    """Count calls, with a row for each true class. The last column is for withheld calls."""
+    side = n_classes + 1
+    return np.bincount(truth * side + calls % side, minlength=side**2).reshape(side, side)
 
 
 def sample_weights(truth: Ints) -> Floats:
@@ -45,12 +48,12 @@ def class_rates(confusion: Ints, code: int) -> dict[str, float | None]:
     """Sensitivity, specificity, predictive values and false positive rate of one class."""
     hits, members, called = confusion[code, code], confusion[code].sum(), confusion[:, code].sum()
     others = confusion.sum() - members
-    rejections = others - (called - hits)
+    rejections = np.delete(np.delete(confusion, code, 0), [code, -1], 1).sum()
     fractions = {
         "sensitivity": (hits, members),
         "specificity": (rejections, others),
         "ppv": (hits, called),
-        "npv": (rejections, confusion.sum() - called),
+        "npv": (rejections, confusion[:, :-1].sum() - called),
         "fpr": (called - hits, others),
     }
     return {name: float(top / of) if of else None for name, (top, of) in fractions.items()}
@@ -88,21 +91,6 @@ def reliability(truth: Ints, probabilities: Floats) -> list[dict[str, float]]:
         }
         for each in np.unique(bins)
     ]
-
-
-def nogueira_stability(panels: Sequence[Ints], n_genes: int) -> float | None:
-    """The index of Nogueira, Sechidis and Brown (2018): 1 if all agree, about 0 by chance."""
-    shares = fold_frequencies(panels, n_genes)
-    mean_share = shares.mean()
-    if len(panels) < 2 or mean_share >= 1:
-        return None
-    variance = np.mean(shares * (1 - shares)) * len(panels) / (len(panels) - 1)
-    return float(1 - variance / (mean_share * (1 - mean_share)))
-
-
-def fold_frequencies(panels: Sequence[Ints], n_genes: int) -> Floats:
-    """The share of the panels that hold each gene."""
-    return np.bincount(np.concatenate(panels), minlength=n_genes) / len(panels)
 
 
 def mean_or_none(values: Sequence[float | None]) -> float | None:

@@ -2,18 +2,19 @@
 
 from typing import Any
 
-import numpy as np
-from sklearn.dummy import DummyClassifier
-
-from genehive.contracts import Floats, Ints
+from genehive.components import load_target
+from genehive.contracts import Floats, Ints, Training
 from genehive.errors import InputError
 from genehive.method import Stage
+from genehive.models.rules import Outside, Rule
 from genehive.pipeline.stages import OwnEstimatorSpec
 
 
 def fit_classifier(stage: Stage, X: Floats, y: Ints, seed: int = 0) -> Any:
     """Fit a new classifier. One that is random, and was given no seed of its own, gets this."""
     if (y == y[0]).all():
+        from sklearn.dummy import DummyClassifier
+
         return DummyClassifier().fit(X, y)
     classifier = stage.build()
     for name, value in classifier.get_params().items():
@@ -31,24 +32,23 @@ def fit_classifier(stage: Stage, X: Floats, y: Ints, seed: int = 0) -> Any:
         raise InputError(f"The classifier {stage.name} cannot be fitted: {cause}") from error
 
 
-def gives_probabilities(classifier: Any) -> bool:
-    """Whether ``class_scores`` are probabilities."""
-    return hasattr(classifier, "predict_proba")
+def fit_rule(stage: Stage, features: Training, seed: int = 0) -> Rule:
+    """Fit the classifier on a panel's features. An estimator stays as it is; see ``frozen``."""
+    if stage.spec.rule:
+        return load_target(stage.spec.rule)(features, **stage.options)
+    return Outside.of(fit_classifier(stage, features.X, features.labels, seed))
+
+
+def frozen(rule: Rule, features: Training) -> Rule:
+    """Turn an estimator into plain arrays, where a rule answers as it does."""
+    if not isinstance(rule, Outside):
+        return rule
+    from genehive.models.freezing import freeze
+
+    return freeze(rule.estimator, features.X, features.labels) or rule
 
 
 def class_scores(classifier: Any, X: Floats, n_classes: int) -> Floats:
-    """Return a column for each class code: probabilities if there are any, else decision values.
-
-    A class that the classifier never saw scores 0, or below all the others.
-    """
-    if gives_probabilities(classifier):
-        seen, floor = classifier.predict_proba(X), 0.0
-    elif hasattr(classifier, "decision_function"):
-        seen = classifier.decision_function(X)
-        seen = np.column_stack([-seen, seen]) if seen.ndim == 1 else seen
-        floor = seen.min(axis=1, keepdims=True) - 1.0
-    else:
-        seen, floor = classifier.predict(X)[:, None] == classifier.classes_, 0.0
-    scores = np.zeros((len(X), n_classes)) + floor
-    scores[:, classifier.classes_] = seen
-    return scores
+    """Return a column for each class code: probabilities if there are any, else decision values."""
+    rule = Outside.of(classifier)
+    return rule.widened(rule.scores(X), n_classes)

@@ -14,7 +14,7 @@ from genehive.components import MethodSpec
 from genehive.errors import InputError, listing, unknown_name
 from genehive.method import CHAINED, DEFAULT_METHOD, LIMITS, STAGES, Method, Stage
 from genehive.options import resolve_options, split_names
-from genehive.pipeline.stages import named_stage, recorded_stage
+from genehive.pipeline.stages import check_trusted, named_stage, recorded_stage
 from genehive.registry import registry
 
 Names = str | Sequence[str] | None
@@ -29,6 +29,7 @@ def compose(
     fitness: str | None = None,
     classifier: Any = None,
     options: Mapping[str, Any] | None = None,
+    trust: Names = None,
     **limits: Any,
 ) -> Method:
     """Build a method from a named one, swapping any stage, and refuse it if it cannot work.
@@ -42,11 +43,13 @@ def compose(
         options. ``classifier`` may also be an import path or a scikit-learn classifier.
     options
         Such as ``{"search.colony_size": 40, "prefilter.kruskal.share": 0.03}``.
+    trust
+        Import paths that a method file may name, besides scikit-learn's classifiers.
     **limits
         ``max_genes``, ``include``, ``exclude``, ``max_evaluations``, ``time_limit`` and
         ``panel_only``. None keeps the method's own.
     """
-    composed = _starting_point(DEFAULT_METHOD if method is None else method)
+    composed = _starting_point(DEFAULT_METHOD if method is None else method, split_names(trust))
     for kind, names in (("preprocess", preprocess), ("prefilter", prefilter)):
         if names is not None:
             chosen = dict.fromkeys(name for name in split_names(names) if name != "none")
@@ -64,7 +67,7 @@ def compose(
     return composed
 
 
-def _starting_point(method: Any) -> Method:
+def _starting_point(method: Any, trust: Sequence[str]) -> Method:
     if isinstance(method, Method):
         return method
     if isinstance(method, Mapping):
@@ -74,20 +77,22 @@ def _starting_point(method: Any) -> Method:
             f"A method is a name or a file; got a {type(method).__name__}. Pass classes as labels=."
         )
     if isinstance(method, os.PathLike) or str(method).endswith((".json", ".toml")):
-        return _from_file(Path(method))
+        return _from_file(Path(method), trust)
     spec: MethodSpec = registry().get("method", str(method))
     record = {kind: getattr(spec, kind) for kind in STAGES}
     return _from_dict({"name": spec.name, **record, "options": spec.options})
 
 
-def _from_file(path: Path) -> Method:
+def _from_file(path: Path, trust: Sequence[str]) -> Method:
     try:
         text = path.read_text(encoding="utf-8-sig")
         record = dict(tomllib.loads(text) if path.suffix == ".toml" else json.loads(text))
     except (OSError, TypeError, ValueError) as error:
         raise InputError(f"Cannot read the method file {path}: {error}") from error
     # A run's result.json holds its method, so it serves as a method file.
-    return _from_dict(record["method"] if isinstance(record.get("method"), dict) else record)
+    record = record["method"] if isinstance(record.get("method"), dict) else record
+    check_trusted(record.get("classifier"), trust, path)
+    return _from_dict(record)
 
 
 def _from_dict(record: Mapping[str, Any]) -> Method:

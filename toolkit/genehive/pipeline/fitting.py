@@ -1,33 +1,33 @@
-"""The one function that learns a panel and a classifier from training samples.
+"""The one function that learns a panel and a predictor from training samples.
 
 Validation, tuning, comparison and the estimators all call ``fit``. It never sees a held-out
 sample, reads no file and tracks nothing.
 """
 
 from collections.abc import Mapping, Sequence
-from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from genehive.contracts import Floats, Ints, Progress, Training, Transform
+from genehive.contracts import Ints, Progress, Training
 from genehive.errors import InputError, unknown_name
 from genehive.method import Method, Stage
-from genehive.options import Option
-from genehive.pipeline.classifying import class_scores, fit_classifier
+from genehive.models.predictor import Prediction, Predictor
+from genehive.models.rules import Outside, Rule
+from genehive.models.steps import Steps, narrow
+from genehive.pipeline.classifying import fit_classifier, fit_rule, frozen
+from genehive.pipeline.features import Preprocessed
+from genehive.pipeline.finishing import build_predictor
 from genehive.pipeline.prefiltering import run_prefilters
-from genehive.pipeline.preprocessing import preprocessing_plan, reference_genes
+from genehive.pipeline.preprocessing import fit_steps, preprocessing_plan
 from genehive.pipeline.searching import SearchRecord, run_search
-from genehive.pipeline.transforming import transformed
-
-Seed = int | np.random.SeedSequence
-SEED = Option("seed", int, 0, "Seed of every random choice", low=0, high=2**53)
+from genehive.pipeline.seeds import FitStream, Seed, generator
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Fit:
     """What was learned. Genes are columns of the training matrix, and classes are its codes.
 
@@ -36,53 +36,37 @@ class Fit:
     columns
         The genes that were not excluded. No other has any effect, even on normalisation.
     steps
-        Each preprocessing stage with its fitted transform, over ``columns``.
+        The fitted preprocessing, over ``columns``.
     candidates
         The genes that passed the prefilters, in their order.
-    classifier
-        Takes the panel's preprocessed columns. None if there were no labels.
+    references
+        The genes of the panel that serve only as a yardstick.
+    predictor, reads
+        The predictor, unless there were no labels, and the genes that it takes.
     cut_short
         The limit that ended the search, if one did.
+    notes
+        What was done, in sentences for the user.
     """
 
     columns: Ints
-    steps: tuple[tuple[Stage, Transform], ...]
+    steps: Steps
     candidates: Ints
     panel: Ints
-    classifier: Any
-    search: SearchRecord | None = None
-    cut_short: str | None = None
-    path: Sequence[Ints] = ()
-    details: Mapping[str, Any] = field(default_factory=dict)
+    references: Ints
+    predictor: Predictor | None
+    reads: Ints
+    search: SearchRecord | None
+    cut_short: str | None
+    path: Sequence[Ints]
+    details: Mapping[str, Any]
+    notes: Sequence[str]
 
-    def preprocess(self, X: Floats) -> Floats:
-        """Take samples that have every gene of the training matrix, and transform ``columns``."""
-        if len(self.columns) < X.shape[1]:
-            X = X.take(self.columns, axis=1)
-        return transformed([transform for _, transform in self.steps], X)
-
-    def places(self, genes: Ints) -> Ints:
-        """Return where these genes are in preprocessed samples."""
-        return np.searchsorted(self.columns, genes)
-
-    def predict(self, X: Floats) -> Ints:
-        return self.classifier.predict(self._features(X))
-
-    def scores(self, X: Floats, n_classes: int) -> Floats:
-        return class_scores(self.classifier, self._features(X), n_classes)
-
-    def describe_steps(self) -> list[str]:
-        """Say what the preprocessing did, in sentences for the user."""
-        return [sentence for _, transform in self.steps if (sentence := transform.describe())]
-
-    def _features(self, X: Floats) -> Floats:
-        return self.preprocess(X)[:, self.places(self.panel)]
-
-
-def child_seed(seed: Seed, *path: int) -> np.random.SeedSequence:
-    """Derive an independent seed. Unlike ``spawn``, the same call always gives the same one."""
-    parent = seed if isinstance(seed, np.random.SeedSequence) else np.random.SeedSequence(seed)
-    return np.random.SeedSequence(parent.entropy, spawn_key=(*parent.spawn_key, *path))
+    def predict(self, samples: Training) -> Prediction:
+        """Answer for samples that have every gene of the training matrix."""
+        if self.predictor is None:
+            raise InputError("This panel was chosen without labels, so it cannot call samples.")
+        return self.predictor.predict(samples.take_genes(self.reads).X)
 
 
 def one_thread() -> Any:
@@ -96,19 +80,26 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def fit(
-    method: Method, training: Training, seed: Seed = 0, progress: Progress | None = None
-) -> Fit:
-    """Preprocess, prefilter, search, and fit the classifier on the panel."""
-    return fit_transform(method, training, seed, progress)[0]
-
-
-def fit_transform(
     method: Method,
-    given: Training,
+    training: Training,
     seed: Seed = 0,
     progress: Progress | None = None,
-    rows: Ints | None = None,
-) -> tuple[Fit, Floats]:
+    *,
+    checked: bool = True,
+) -> Fit:
+    """Preprocess, prefilter, search, and build the predictor. Unchecked, it withholds no call."""
+    return fit_rows(method, training, None, seed, progress, checked=checked)[0]
+
+
+def fit_rows(
+    method: Method,
+    given: Training,
+    rows: Ints | None,
+    seed: Seed,
+    progress: Progress | None = None,
+    *,
+    checked: bool = True,
+) -> tuple[Fit, Preprocessed]:
     """Fit on these rows alone, and return them preprocessed too: they are costly to make again."""
     training = given if rows is None else given.take_samples(rows)
     check_fit(method, training)
@@ -116,36 +107,52 @@ def fit_transform(
     columns = np.delete(np.arange(training.X.shape[1]), gene_columns(method.exclude, training))
     training = replace(
         training.take_genes(columns),
-        y=None if labels is None else np.unique(labels, return_inverse=True)[1],
+        y=None if labels is None else training.outcome.renumbered(labels),
         max_genes=method.max_genes,
+        rng=generator(seed, FitStream.PREPROCESS),
     )
-    streams = [np.random.default_rng(child_seed(seed, stage)) for stage in range(5)]
     with one_thread():
-        steps, training = _preprocess(method, replace(training, rng=streams[0]), given.X)
-        references = reference_genes(method, tuple(stage for stage, _ in steps))
-        forced = gene_columns(list(dict.fromkeys((*method.include, *references))), training)
-        candidates = _prefilter(method, replace(training, rng=streams[1]), forced)
-        outcome = run_search(method, training, candidates, forced, streams[2:4], progress)
-        panel, classifier = outcome.panel[: method.max_genes], None
+        plan, yardsticks = preprocessing_plan(method, training)
+        steps, training = fit_steps(plan, training, given.X)
+        forced = gene_columns(list(dict.fromkeys((*method.include, *yardsticks))), training)
+        candidates = _prefilter(
+            method, replace(training, rng=generator(seed, FitStream.PREFILTER)), forced
+        )
+        found = run_search(method, training, candidates, forced, seed, progress)
+        rows = np.arange(len(given.X)) if rows is None else rows
+        samples = Preprocessed(given, rows, columns, steps, replace(training, y=labels))
+        panel, predictor = found.panel[: method.max_genes], None
+        reads = panel
         if labels is not None:
-            stage = method.classifier.with_options(outcome.classifier_options)
-            panel, classifier = _classify(
-                stage, replace(training, y=labels, rng=streams[4]), outcome.panel, len(forced)
+            stage = method.classifier.with_options(found.classifier_options)
+            panel, rule = _classify(stage, samples, found.panel, len(forced), seed)
+            predictor, reads = build_predictor(
+                method,
+                samples,
+                replace(found, panel=panel),
+                frozen(rule, samples.features(panel)),
+                classifier=stage,
+                rng=generator(seed, FitStream.REHEARSAL),
+                checked=checked,
             )
-    if record := outcome.record:
+    if record := found.record:
         record = replace(record, front=[(columns[genes], values) for genes, values in record.front])
+    references = np.isin(panel, [*gene_columns(yardsticks, training), *found.references])
     fitted = Fit(
-        columns,
-        steps,
-        columns[candidates],
-        columns[panel],
-        classifier,
-        record,
-        outcome.cut_short,
-        [columns[genes] for genes in outcome.path],
-        outcome.details,
+        columns=columns,
+        steps=steps,
+        candidates=columns[candidates],
+        panel=columns[panel],
+        references=columns[panel[references]],
+        predictor=predictor,
+        reads=columns[reads],
+        search=record,
+        cut_short=found.cut_short,
+        path=[columns[genes] for genes in found.path],
+        details=found.details,
+        notes=[*filter(None, (step.transform.describe() for step in steps)), *found.notes],
     )
-    return fitted, training.X
+    return fitted, samples
 
 
 def check_fit(method: Method, training: Training) -> None:
@@ -168,20 +175,6 @@ def gene_columns(names: Sequence[str], training: Training) -> Ints:
     return np.array([columns[name] for name in names], np.int64)
 
 
-def _preprocess(
-    method: Method, training: Training, borrowed: Floats
-) -> tuple[tuple[tuple[Stage, Transform], ...], Training]:
-    """Fit and apply each step. Any matrix but the caller's, ``borrowed``, is written over."""
-    steps = []
-    for stage in preprocessing_plan(method, training):
-        # A copy, since a plugin's transform may hold a view of the samples.
-        transform = deepcopy(stage.spec.load().fit(training, **stage.options))
-        ours = not np.may_share_memory(training.X, borrowed)
-        training = replace(training, X=transformed([transform], training.X, overwrite=ours))
-        steps.append((stage, transform))
-    return tuple(steps), training
-
-
 def _prefilter(method: Method, training: Training, forced: Ints) -> Ints:
     free = np.delete(np.arange(training.X.shape[1]), forced)
     if not len(free):
@@ -189,14 +182,16 @@ def _prefilter(method: Method, training: Training, forced: Ints) -> Ints:
     return free[run_prefilters(method.prefilter, training.take_genes(free))]
 
 
-def _classify(stage: Stage, training: Training, panel: Ints, n_forced: int) -> tuple[Ints, Any]:
-    X, y, cap = training.X, training.labels, training.max_genes
-    seed = int(training.rng.integers(2**32))
+def _classify(
+    stage: Stage, samples: Preprocessed, panel: Ints, n_forced: int, seed: Seed
+) -> tuple[Ints, Rule]:
+    """Return the panel, which a classifier that selects genes may narrow, and the fitted rule."""
+    y, cap = samples.whole.labels, samples.whole.max_genes
+    state = int(generator(seed, FitStream.CLASSIFIER).integers(2**32))
     if stage.spec.selects_genes and len(np.unique(y)) > 1:
-        classifier = fit_classifier(stage, training.take_genes(panel).X, y, seed)
+        classifier = fit_classifier(stage, samples.whole.take_genes(panel).X, y, state)
         read = np.array(list(dict.fromkeys([*range(n_forced), *classifier.columns_])), np.int64)
-        if cap is None or len(read) <= cap:
-            return panel[read], classifier.on_columns(read)
+        if (cap is None or len(read) <= cap) and not narrow(samples.steps):
+            return panel[read], Outside.of(classifier.on_columns(read))
         panel = panel[read]
-    panel = panel[:cap]
-    return panel, fit_classifier(stage, X[:, panel], y, seed)
+    return panel[:cap], fit_rule(stage, samples.features(panel[:cap]), state)

@@ -1,87 +1,80 @@
-"""Decides which preprocessing a method's samples get: its own, and what the data call for."""
+"""Fits a method's preprocessing: its own steps, and those that the data call for."""
 
+from copy import deepcopy
+from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
 
+from genehive.components import PreprocessSpec, load_target
 from genehive.contracts import Floats, Training
-from genehive.errors import InputError
 from genehive.method import Method, Stage
-from genehive.pipeline.stages import named_stage
-from genehive.values.kinds import (
-    FEWEST_GENES_FOR_DEPTH,
-    base_of_logged_counts,
-    describe_scale,
-    undetected,
-)
+from genehive.models.steps import Step, Steps, apply_steps
+from genehive.registry import registry
+from genehive.values import Values
 
-_MOST_REFERENCE_GENES = 3
-# Among fewer genes, the markers themselves can look like a difference in depth.
-_WHOLE_PROFILE = 500
-# These run before imputing, since a fill-in value only suits a sample once it is on scale.
-_PASS_GAPS = ("log-cpm", "floor", "quantile", "log", "asinh", "sample-zscore")
+_FILLING = "gaps"
 
 
-def preprocessing_plan(method: Method, training: Training) -> tuple[Stage, ...]:
-    """Return the stages to fit, in order: the method's own, and those that the data call for.
-
-    Counts are normalised for depth and logged, and undetected genes call for a floor. Imputing
-    is always there, since a later sample may have a gap where training has none. With
-    ``panel_only``, nothing reads other genes.
-    """
-    n_genes = training.X.shape[1]
-    stages = [stage for stage in method.preprocess if stage.options.get("min_genes", 1) <= n_genes]
-    names = [stage.name for stage in stages]
-    scale = describe_scale(training.X) if n_genes >= FEWEST_GENES_FOR_DEPTH else None
-    logged = scale == "log" and n_genes >= _WHOLE_PROFILE
-    counts = scale == "counts" or (logged and base_of_logged_counts(training.X))
-    if counts and "log-cpm" not in names:
-        stages = [named_stage("preprocess", "log-cpm"), *(s for s in stages if s.name != "log")]
-    if "floor" not in names and _misses_genes(training.X, scale):
-        after = [at for at, stage in enumerate(stages, 1) if stage.name == "log-cpm"]
-        stages.insert(max(after, default=0), named_stage("preprocess", "floor"))
+def preprocessing_plan(method: Method, training: Training) -> tuple[list[Stage], list[str]]:
+    """Return the stages in order, and the genes that a panel must hold for their sake."""
+    stages = [
+        each for each in method.preprocess if each.spec.load().applies(training, **each.options)
+    ]
+    place = 0
+    for spec in registry().components("preprocess"):
+        if spec.called_for:
+            stages, place = _with_job_done(spec, stages, place, training)
+    references: list[str] = []
     if method.panel_only:
-        stages = [
-            _with_reference(stage, method, training) if stage.name == "log-cpm" else stage
-            for stage in stages
-            if stage.name == "log-cpm" or stage.spec.load().per_gene
-        ]
-    first = list(takewhile(lambda stage: stage.name in _PASS_GAPS, stages))
-    rest = [stage for stage in stages[len(first) :] if stage.name != "impute"]
-    return (*first, named_stage("preprocess", "impute"), *rest)
+        stages, references = _on_panel(stages, method, training)
+    # A fill-in value only suits a sample once it is on scale, so filling waits as long as it can.
+    fillers = [stage for stage in stages if _FILLING in stage.spec.does]
+    others = [stage for stage in stages if _FILLING not in stage.spec.does]
+    first = list(takewhile(lambda stage: not stage.spec.needs_all_values, others))
+    return [*first, *fillers, *others[len(first) :]], references
 
 
-def reference_genes(method: Method, plan: tuple[Stage, ...]) -> tuple[str, ...]:
-    """Return the genes that a panel must hold, so that it can be normalised by itself."""
-    named = (stage.options["reference"] for stage in plan if stage.name == "log-cpm")
-    return next(named, ()) if method.panel_only else ()
+def fit_steps(plan: list[Stage], training: Training, borrowed: Floats) -> tuple[Steps, Training]:
+    """Fit and apply each step. Any matrix but the caller's, ``borrowed``, is written over."""
+    steps = []
+    for stage in plan:
+        if stage.spec.takes and training.values.kind not in stage.spec.takes:
+            continue
+        # A copy, since a plugin's transform may hold a view of the samples.
+        step = Step(stage.name, deepcopy(stage.spec.load().fit(training, **stage.options)))
+        ours = not np.may_share_memory(training.X, borrowed)
+        X = apply_steps([step], training.X, overwrite=ours)
+        values = Values(stage.spec.gives) if stage.spec.gives else training.values
+        training = replace(training, X=X, values=values)
+        steps.append(step)
+    return tuple(steps), training
 
 
-def _misses_genes(X: Floats, scale: str | None) -> bool:
-    """Whether some genes went undetected. The floor that arrays are often cut at does not count."""
-    if X.shape[1] < _WHOLE_PROFILE or scale == "discrete":
-        return False
-    missed, by_gaps = undetected(some := X[:: max(1, len(X) // 16)])
-    return bool(
-        missed.mean() >= 0.01 and (by_gaps or scale != "linear" or (some[missed] == 0).all())
-    )
+def _with_job_done(
+    spec: PreprocessSpec, stages: list[Stage], place: int, training: Training
+) -> tuple[list[Stage], int]:
+    """Add the step at ``place`` if it is called for. Return too where the next one would go."""
+    doing = [at for at, stage in enumerate(stages, 1) if spec.does[0] in stage.spec.does]
+    if doing or not (spec.called_for and load_target(spec.called_for)(training)):
+        return stages, max([place, *doing])
+    kept = [
+        each for each in stages if not (each.spec.does and set(each.spec.does) <= set(spec.does))
+    ]
+    return [*kept[:place], Stage(spec, spec.resolve({})), *kept[place:]], place + 1
 
 
-def _with_reference(stage: Stage, method: Method, training: Training) -> Stage:
-    """Have depth read from a few steady, well-expressed genes, as a targeted assay does."""
-    if stage.options["reference"]:
-        return stage
-    counts = np.nan_to_num(training.X)
-    logs = np.log((counts.clip(0) + 0.5) / counts.sum(axis=1, keepdims=True).clip(1))
-    scarce = logs.mean(axis=0) < np.quantile(logs.mean(axis=0), 0.75)
-    ranked = training.genes.astype(str)[np.lexsort((logs.var(axis=0), scarce))]
-    wanted = _MOST_REFERENCE_GENES
-    if method.max_genes is not None:
-        room = method.max_genes - len(method.include)
-        if room < 2:
-            raise InputError(
-                "A panel-only model of counts needs room for a reference gene, to measure depth, "
-                f"and a gene to choose. Raise max_genes to {len(method.include) + 2} or more."
-            )
-        wanted = min(wanted, max(1, room // 3))
-    return stage.with_options({"reference": ranked[:wanted].tolist()})
+def _on_panel(
+    stages: list[Stage], method: Method, training: Training
+) -> tuple[list[Stage], list[str]]:
+    """Leave out the steps that read whole samples, unless they can do with a few genes."""
+    room = None if method.max_genes is None else method.max_genes - len(method.include)
+    kept, references = [], []
+    for stage in stages:
+        if stage.spec.panel_form:
+            options, genes = load_target(stage.spec.panel_form)(training, room, **stage.options)
+            kept.append(stage.with_options(options))
+            references += genes
+        elif stage.spec.load().per_gene or stage.spec.load().narrows:
+            kept.append(stage)
+    return kept, references

@@ -8,6 +8,7 @@ from typing import Any
 from genehive.components import load_target
 from genehive.errors import InputError
 from genehive.method import Method
+from genehive.registry import registry
 
 
 def load_resources(
@@ -19,7 +20,10 @@ def load_resources(
         folder = None if knowledge is None else Path(knowledge)
         return load_target(search.spec.resources)(folder, genes, **search.options)
     if knowledge is not None:
+        users = {each.name for each in registry().components("search") if each.resources}
+        methods = [each.name for each in registry().components("method") if each.search in users]
         raise InputError(
-            f"The search {search.name} uses no knowledge. Drop --knowledge, or use --method umvmo."
+            f"The search {search.name} uses no knowledge. "
+            f"Drop --knowledge, or use --method {' or '.join(methods)}."
         )
     return {}

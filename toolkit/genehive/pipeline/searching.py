@@ -1,4 +1,4 @@
-"""Runs a method's search on the prefiltered genes, and puts its outcome on record."""
+"""Runs a method's search on the prefiltered genes, and puts what it found on record."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -10,6 +10,7 @@ import numpy as np
 from genehive.contracts import (
     Budget,
     BudgetSpent,
+    InnerFold,
     Ints,
     Objective,
     Progress,
@@ -18,6 +19,7 @@ from genehive.contracts import (
     Training,
 )
 from genehive.method import Method
+from genehive.pipeline.seeds import FitStream, Seed, generator
 
 
 @dataclass(frozen=True)
@@ -37,15 +39,19 @@ class SearchRecord:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Found:
     """A search's ``Selection`` in columns of the whole matrix, with the forced genes first."""
 
     panel: Ints
+    forced: Ints
     record: SearchRecord | None = None
     cut_short: str | None = None
     path: Sequence[Ints] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
     classifier_options: Mapping[str, Any] = field(default_factory=dict)
+    inner_folds: Sequence[InnerFold] = ()
+    references: Sequence[int] = ()
+    notes: Sequence[str] = ()
 
 
 def run_search(
@@ -53,42 +59,49 @@ def run_search(
     training: Training,
     candidates: Ints,
     forced: Ints,
-    streams: Sequence[np.random.Generator],
+    seed: Seed,
     progress: Progress | None,
-) -> Outcome:
-    """Choose among ``candidates``. The fitness draws on the first stream, the search the second."""
+) -> Found:
+    """Choose among ``candidates``."""
     cap = len(candidates)
     if method.max_genes is not None:
         cap = min(cap, method.max_genes - len(forced))
     if cap == 0:
-        return Outcome(forced)
+        return Found(forced, forced)
 
-    def whole(genes: Sequence[int]) -> Ints:
+    def whole(genes: Sequence[int] | Ints) -> Ints:
         return np.concatenate([forced, candidates[list(genes)]])
 
     budget = Budget(method.max_evaluations, method.time_limit, progress)
     objective = selection = record = None
+    columns, references = np.concatenate([candidates, forced]), []
     if method.fitness:
-        scored = training.take_genes(np.concatenate([candidates, forced]))
-        fitness = method.fitness.build(replace(scored, rng=streams[0]), method.classifier)
+        scored = replace(training.take_genes(columns), rng=generator(seed, FitStream.FITNESS))
+        fitness = method.fitness.build(scored, method.classifier)
         objective = Objective(
             fitness, len(candidates), cap=cap, n_forced=len(forced), budget=budget
         )
-    offered = replace(training.take_genes(candidates), rng=streams[1])
+    offered = replace(training.take_genes(candidates), rng=generator(seed, FitStream.SEARCH))
     task = Task(offered, cap, training.X[:, forced], method.classifier, budget, objective)
     with suppress(BudgetSpent):
         selection = method.search.build(task)
     if objective:
         selection, record = _conclude(objective, selection, whole)
+        subset = (*sorted(map(int, selection.genes)), *objective.forced)
+        references = columns[list(objective.fitness.references(subset))].tolist()
     if selection is None or not len(selection.genes) + len(forced):
         raise ValueError(f"The search {method.search.name} selected no genes.")
-    return Outcome(
+    return Found(
         whole(selection.genes),
-        record,
-        budget.cut_short,
-        [whole(genes) for genes in selection.path],
-        selection.details,
-        selection.classifier_options,
+        forced,
+        record=record,
+        cut_short=budget.cut_short,
+        path=[whole(genes) for genes in selection.path],
+        details=selection.details,
+        classifier_options=selection.classifier_options,
+        inner_folds=[fold._replace(genes=whole(fold.genes)) for fold in selection.inner_folds],
+        references=references,
+        notes=selection.notes,
     )
 
 

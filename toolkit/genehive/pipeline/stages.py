@@ -1,7 +1,7 @@
 """Finds the component of a stage: in the registry, or as a user's own classifier."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import partial
 from pkgutil import resolve_name
@@ -26,7 +26,7 @@ class OwnEstimatorSpec(ClassifierSpec):
 
 def named_stage(kind: str, name: Any, options: Mapping[str, Any] | None = None) -> Stage:
     """Look a component up. A classifier may also be an import path or an estimator."""
-    if kind == "classifier" and (not isinstance(name, str) or "." in name or ":" in name):
+    if kind == "classifier" and (not isinstance(name, str) or _is_import_path(name)):
         stage = _own_estimator(name)
     else:
         stage = Stage(registry().get(kind, name), {})
@@ -39,7 +39,33 @@ def recorded_stage(kind: str, record: Any) -> Stage:
         return named_stage(kind, record)
     if not isinstance(record, Mapping) or not {"name"} <= set(record) <= {"name", "options"}:
         raise InputError(f"A {kind} is a name, or a table of name and options; got {record!r}.")
-    return named_stage(kind, record["name"], record.get("options"))
+    stage = named_stage(kind, record["name"])
+    options = dict(record.get("options") or {})
+    return stage.with_options(
+        {key: options[key] for key in options if key not in stage.spec.retired}
+    )
+
+
+def check_trusted(classifier: Any, trust: Collection[str], file: object) -> None:
+    """Refuse an import path that a file names, as importing runs code. scikit-learn's are safe."""
+    name = classifier.get("name") if isinstance(classifier, Mapping) else classifier
+    if not (isinstance(name, str) and _is_import_path(name)) or name in trust:
+        return
+    module, _, attribute = name.replace(":", ".").rpartition(".")
+    if module.startswith("sklearn."):
+        from sklearn.utils import all_estimators
+
+        known = dict(all_estimators("classifier")).get(attribute)
+        if known and f"{known.__module__}.".startswith(f"{module}."):
+            return
+    raise InputError(
+        f"{file} names the classifier {name}, and importing that runs its code. If you trust it "
+        f"and the file's source, add --trust {name} (in Python, trust=[...])."
+    )
+
+
+def _is_import_path(name: str) -> bool:
+    return "." in name or ":" in name
 
 
 def _own_estimator(given: Any) -> Stage:

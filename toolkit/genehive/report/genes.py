@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genehive.contracts import Floats, Training
+from genehive.contracts import Floats
 from genehive.dataset import Dataset
-from genehive.pipeline.stages import named_stage
-from genehive.values.kinds import FEWEST_GENES_FOR_DEPTH
 
 LEAST_CORRELATION = 0.7
 _MOST_SUBSTITUTES = 3
@@ -17,13 +15,11 @@ _SHORTLIST = 50
 _CELLS_AT_ONCE = 2**20
 
 
-def comparable_values(dataset: Dataset, scale: str) -> tuple[pd.DataFrame, str]:
+def comparable_values(dataset: Dataset) -> tuple[pd.DataFrame, str]:
     """Return the values to describe and draw, and their unit. Depth is taken out of counts."""
-    X = dataset.X
-    if scale == "counts" and X.shape[1] >= FEWEST_GENES_FOR_DEPTH:
-        stage, counts = named_stage("preprocess", "log-cpm"), X.to_numpy(np.float64)
-        logs = stage.spec.load().fit(Training(counts), **stage.options).transform(counts)
-        return pd.DataFrame(logs, X.index, X.columns), "log2 counts per million"
+    X, scale = dataset.X, dataset.values.scale
+    if scale == "counts":
+        return np.log2(1 + X.div(X.sum(axis=1).clip(1), axis=0) * 1e6), "log2 counts per million"
     if scale == "linear" and np.nanmin(X.to_numpy()) > 0:
         return np.log2(X), "log2 of the file's values"
     return X, "the file's values"

@@ -74,7 +74,7 @@ def _spec(kind: str, name: str) -> Any:
 
 def _preprocessing(record: Record, model: Model | None, cite: Cite) -> Iterator[str]:
     """Say what was done to the values. A step that these data did not call for is not cited."""
-    steps = (*model.sample_steps, *model.gene_steps) if model else ()
+    steps = (*model.predictor.sample_steps, *model.predictor.gene_steps) if model else ()
     specs = {step.transform.describe(): _spec("preprocess", step.name) for step in steps}
     for sentence in record["preprocessing"]:
         spec = specs.get(sentence)

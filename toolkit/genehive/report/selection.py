@@ -1,23 +1,39 @@
 """Gathers what the report of a selection shows."""
 
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from genehive.dataset import Dataset
+from genehive.models.model import Model
 from genehive.report import expression, genes, performance, searching
 from genehive.report.methods import methods_text
-from genehive.results.result import Result
+from genehive.report.page import render, write_page
+from genehive.results.selection import SelectionRecord
 
 _GENES_IN_TABLE = 50
 _GENES_IN_HEAT_MAP = 40
 _GENES_BY_CLASS = 8
 
 
-def contents(result: Result, dataset: Dataset) -> dict[str, Any]:
+def write_report(
+    result: SelectionRecord, dataset: Dataset, model: Model | None, folder: Path
+) -> None:
+    """Write ``report.html`` and ``figures/*.svg`` for a selection on this dataset."""
+    write_page(folder, "selection.html", **contents(result, dataset, model))
+
+
+def notebook_html(result: SelectionRecord) -> str:
+    """Return the verdict, the main figures and the panel, as HTML that brings no style sheet."""
+    charts = {"scores": performance.scores_chart(result.record)} if result.held_out else {}
+    return render("notebook.html", charts, result=result, record=result.record)
+
+
+def contents(result: SelectionRecord, dataset: Dataset, model: Model | None) -> dict[str, Any]:
     """Return the charts and the other values of ``selection.html``."""
     record, predictions = result.record, result.predictions
-    values, unit = genes.comparable_values(dataset, record["data"]["scale"])
+    values, unit = genes.comparable_values(dataset)
     panel = result.genes.head(_GENES_IN_TABLE)
     multiview = record["details"].get("umvmo")
     names = genes.display_names(dataset, multiview)
@@ -38,11 +54,11 @@ def contents(result: Result, dataset: Dataset) -> dict[str, Any]:
         )
     validated = {}
     if record["held_out"]:
-        classes = dataset.classes
-        charts |= performance.charts(record, predictions, classes)
+        classes, called = dataset.classes, predictions[predictions["call"] != ""]
+        charts |= performance.charts(record, called, classes)
         validated = {
             "often_wrong": performance.often_wrong(predictions),
-            "class_areas": len(classes) > 2 and performance.class_areas(predictions, classes),
+            "class_areas": len(classes) > 2 and performance.class_areas(called, classes),
             "plain_brier": performance.plain_brier(len(classes)),
         }
     charts |= searching.charts(record)
@@ -75,5 +91,5 @@ def contents(result: Result, dataset: Dataset) -> dict[str, Any]:
         "multiview": multiview,
         "markers": markers,
         **validated,
-        **methods_text(record, result.fitted_model, grouped=dataset.groups is not None),
+        **methods_text(record, model, grouped=dataset.groups is not None),
     }

@@ -1,6 +1,7 @@
 """A finished comparison, as tables and in words."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,38 +9,48 @@ import pandas as pd
 
 from genehive.errors import listing
 from genehive.files import write_csv
+from genehive.results.record import stored_as
+from genehive.results.signal import signal_of
 from genehive.results.study import (
     ONLY_BATCHES,
-    StudyResult,
-    across_batches,
+    StudyRecord,
     shown,
     table_lines,
-    with_interval,
 )
-from genehive.results.summary import falls_across_batches, only_batches
+from genehive.results.verdict import fall_across_batches
 from genehive.runs.tracking.runs import metrics_of
 from genehive.validation.statistics import LEVEL
 
 _UNDERSPENT_BELOW = 0.9
 
 
-class Comparison(StudyResult):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Comparison(StudyRecord):
     """What ``genehive.compare`` returns."""
 
     kind = "compare"
+    seeds: list[int]
+    methods: dict[str, dict[str, Any]]
+    data: dict[str, dict[str, Any]]
+    results: list[dict[str, Any]]
+    ranks: dict[str, Any] | None
+    panel_rows: list[dict[str, Any]] = stored_as("panels")
+    difference_rows: list[dict[str, Any]] = stored_as("differences")
+    overlap_rows: list[dict[str, Any]] = stored_as("overlap")
+    failure_rows: list[dict[str, Any]] = stored_as("failures")
 
     @property
     def table(self) -> pd.DataFrame:
         """A row for each method on each data set, with the metrics under their MLflow names."""
         return pd.DataFrame(
             {"data": row["data"], "method": row["method"], **metrics_of(row)}
-            for row in self.record["results"]
+            for row in self.results
         )
 
     @property
     def panels(self) -> pd.DataFrame:
         """The final panel of each method, data set and seed, with its search's own scores."""
-        return pd.DataFrame(self.record["panels"])
+        return pd.DataFrame(self.panel_rows)
 
     @property
     def differences(self) -> pd.DataFrame:
@@ -47,39 +58,35 @@ class Comparison(StudyResult):
         return pd.DataFrame(
             {name: value for name, value in row.items() if name != "interval"}
             | dict(zip(("low", "high"), row["interval"] or (None, None), strict=True))
-            for row in self.record["differences"]
+            for row in self.difference_rows
         )
 
     @property
     def overlap(self) -> pd.DataFrame:
         """How far each pair's final panels agree, and on which genes."""
-        return pd.DataFrame(self.record["overlap"])
+        return pd.DataFrame(self.overlap_rows)
 
     @property
     def failures(self) -> pd.DataFrame:
         """The methods that failed on a data set, and why."""
-        return pd.DataFrame(self.record["failures"])
+        return pd.DataFrame(self.failure_rows)
 
     @property
     def failed(self) -> bool:
-        return bool(self.record["failures"])
+        return bool(self.failure_rows)
 
-    def write(self, folder: Path) -> None:
-        from genehive.report.comparison import write_report
-
+    def write_tables(self, folder: Path) -> None:
         for name in ("table", "panels", "differences", "overlap", "failures"):
             table = getattr(self, name)
             if len(table):
                 cells = table.map(lambda cell: "; ".join(cell) if isinstance(cell, list) else cell)
                 write_csv(cells, folder / f"{name}.csv")
-        write_report(self, folder)
 
     @property
     def heading(self) -> str:
-        record = self.record
-        counts = {"method": record["methods"], "data set": record["data"], "seed": record["seeds"]}
+        counts = {"method": self.methods, "data set": self.data, "seed": self.seeds}
         parts = [f"{len(of)} {noun}{'s' * (len(of) > 1)}" for noun, of in counts.items()]
-        plan = record["validation"]
+        plan = self.validation
         return ", ".join([*parts, plan["description"] if plan else "not validated"])
 
     def readable(self) -> pd.DataFrame:
@@ -88,54 +95,49 @@ class Comparison(StudyResult):
             {
                 "data": row["data"],
                 "method": row["method"],
-                "held-out balanced accuracy": with_interval(row["held_out"]),
-                "each batch left out": across_batches(row),
+                f"held-out {self.outcome.label}": self.with_interval(row["held_out"]),
+                "each batch left out": self.across_batches(row),
                 "genes": f"{row['genes']:,.1f}",
                 "stability": shown(row["stability"], ".2f"),
                 "search accuracy (optimistic)": shown(row["search"]["accuracy"], ".1%"),
                 "candidates": shown(row["search"]["candidates"], ",.0f"),
                 "s/fit": f"{row['seconds']:.3g}",
             }
-            for row in self.record["results"]
+            for row in self.results
         )
         return table.loc[:, (table != "-").any()]
 
     @property
     def verdict(self) -> list[str]:
         """What the comparison showed, and what it did not."""
-        record = self.record
-        sentences = [_across_data(record["ranks"])] if record["ranks"] else []
-        sentences += [sentence for name in record["data"] for sentence in _on_data(record, name)]
-        if record["validation"] is None:
+        sentences = [_across_data(self.ranks)] if self.ranks else []
+        sentences += [sentence for name in self.data for sentence in _on_data(self, name)]
+        if self.validation is None:
             sentences.append("Nothing was validated, so none of these figures is an estimate.")
-        sentences += _underspent(record)
+        sentences += _underspent(self)
         return sentences + [
             f"{row['method']} failed on {row['data']}, in {row['failed']} of {row['fits']} fits: "
             f"{row['error']}"
-            for row in record["failures"]
+            for row in self.failure_rows
         ]
 
     def summary_lines(self) -> list[str]:
-        table = table_lines(self.readable()) if self.record["results"] else []
-        notes = [
-            f"  {name}: {note}"
-            for name, data in self.record["data"].items()
-            for note in data["notes"]
-        ]
+        table = table_lines(self.readable()) if self.results else []
+        notes = [f"  {name}: {note}" for name, data in self.data.items() for note in data["notes"]]
         return [self.heading, *notes, "", *table, "", *self.verdict]
 
 
-def _on_data(record: Mapping[str, Any], name: str) -> Iterator[str]:
-    rows = [row for row in record["results"] if row["data"] == name]
+def _on_data(result: Comparison, name: str) -> Iterator[str]:
+    rows = [row for row in result.results if row["data"] == name]
     held_out = [row["held_out"] for row in rows]
-    pairs = [row for row in record["differences"] if row["data"] == name]
-    data = record["data"][name]
-    tuned = any(method["tuned_on"] for method in record["methods"].values())
-    if tuned and 0 < data["tested"] < data["samples"] and not record["validation"]["test_size"]:
+    pairs = [row for row in result.difference_rows if row["data"] == name]
+    data = result.data[name]
+    tuned = any(method["tuned_on"] for method in result.methods.values())
+    if tuned and 0 < data["tested"] < data["samples"] and not result.validation["test_size"]:
         yield f"On {name}, only the {data['tested']} samples that no tuning saw were tested."
     if held_out and all(each and each["interval"][0] <= each["chance"] for each in held_out):
         yield f"On {name}, no method does better than chance."
-    elif rows and all(only_batches(row, data.get("batch_alone")) for row in rows):
+    elif rows and all(signal_of(row, data.get("batch_alone")) == "confounded" for row in rows):
         yield f"On {name}, no signal was shown beyond the batches: {ONLY_BATCHES}"
     elif pairs:
         leader = pairs[0]["method"]
@@ -145,7 +147,9 @@ def _on_data(record: Mapping[str, Any], name: str) -> Iterator[str]:
         else:
             yield f"On {name}, no method is behind {leader} by more than the noise."
     if fallen := [
-        f"{row['method']} {across_batches(row)}" for row in rows if falls_across_batches(row)
+        f"{row['method']} {result.across_batches(row)}"
+        for row in rows
+        if fall_across_batches(row, result.outcome) is not None
     ]:
         yield f"On a batch of {name} that they have never seen, some fall short: {listing(fallen)}."
 
@@ -164,11 +168,11 @@ def _across_data(ranks: Mapping[str, Any]) -> str:
     )
 
 
-def _underspent(record: Mapping[str, Any]) -> list[str]:
+def _underspent(result: Comparison) -> list[str]:
     short = {
         row["method"]: None
-        for row in record["results"]
-        if (budget := record["methods"][row["method"]]["max_evaluations"])
+        for row in result.results
+        if (budget := result.methods[row["method"]]["max_evaluations"])
         and (row["search"]["candidates"] or budget) < _UNDERSPENT_BELOW * budget
     }
     return [f"{listing(short)} stopped before the budget was spent."] if short else []

@@ -1,75 +1,75 @@
-"""Builds ``result.json``, where columns and codes get their names back."""
+"""What every result shares: it is a typed record, whose fields are the keys of ``result.json``."""
 
-import platform
-from collections.abc import Mapping
-from importlib.metadata import version
-from typing import Any
+import os
+from dataclasses import MISSING, Field, dataclass, field, fields
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
-from genehive.dataset import Dataset
-from genehive.method import Method
-from genehive.pipeline.fitting import Fit
-from genehive.runs.folder import FORMAT
-
-_LIBRARIES = ("genehive", "numpy", "scipy", "scikit-learn", "numba", "pymoo", "deap")
-_VALIDATION_KEYS = (
-    "held_out",
-    "stability",
-    "controls",
-    "gain_over_controls",
-    "size_curve",
-    "batches",
-    "permutation",
-    "validation",
-)
+from genehive.errors import InputError
+from genehive.outcomes import Outcome, outcome_from
+from genehive.results.migrations import migrated
+from genehive.runs.code import versions
+from genehive.runs.folder import FORMAT, read_record
 
 
-def versions() -> dict[str, str]:
-    """The versions that a result depends on."""
-    return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+def stored_as(key: str) -> Any:
+    """Declare a field whose key in ``result.json`` is the name of a richer attribute."""
+    return field(metadata={"key": key})
 
 
-def build_record(
-    method: Method,
-    seed: int,
-    dataset: Dataset,
-    inspection: Mapping[str, Any],
-    fitted: Fit,
-    figures: Mapping[str, Any],
-) -> dict[str, Any]:
-    """Put a selection on record. ``figures`` are the validation's, if there was one."""
-    genes, search = dataset.X.columns, fitted.search
-    return {
-        "format": FORMAT,
-        "panel": genes[fitted.panel].tolist(),
-        "search": search
-        and {
-            "score": search.score,
-            "accuracy": search.accuracy,
-            "candidates": search.candidates,
-            "seconds": search.seconds,
-        },
-        **{key: figures.get(key) for key in _VALIDATION_KEYS},
-        "cut_short": fitted.cut_short,
-        "trace": search
-        and [
-            dict(zip(("candidates", "score", "size"), step, strict=True)) for step in search.trace
-        ],
-        "front": [
-            objectives | {"panel": genes[columns].tolist()}
-            for columns, objectives in (search.front if search else ())
-        ]
-        or None,
-        "details": dict(fitted.details),
-        "method": method.to_dict(),
-        "preprocessing": fitted.describe_steps(),
-        "seed": seed,
-        "data": {
-            "name": dataset.name,
-            "checksum": dataset.checksum,
-            **inspection,
-            "positive_class": dataset.positive_class,
-            "notes": list(dataset.notes),
-        },
-        "versions": versions(),
-        "mlflow_run_id": None,
-    }
+def unstored(default: Any = MISSING) -> Any:
+    """Declare a field that is no part of ``result.json``."""
+    return field(default=default, metadata={"key": None})
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Record:
+    """A finished command. ``tracking`` says where its MLflow run is, or why there is none."""
+
+    kind: ClassVar[str]
+    outcome: Outcome
+    format: int = FORMAT
+    versions: dict[str, str] = field(default_factory=versions)
+    mlflow_run_id: str | None = None
+    files: list[str] = field(default_factory=list)
+    folder: Path = field(default=Path(), metadata={"key": None})
+    tracking: str | None = unstored(None)
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str]) -> Self:
+        """Read the folder of a finished command, from this release or an earlier one."""
+        path = Path(folder)
+        record = read_record(path)
+        if record.get("kind", "select") != cls.kind:
+            raise InputError(f"{folder} is not from genehive {cls.kind}. Give a folder that is.")
+        try:
+            record = migrated(record)
+            record["outcome"] = outcome_from(record["outcome"])
+            known = {
+                each.name: record[key] for each in fields(cls) if (key := _key(each)) in record
+            }
+            return cls(**known, **cls._beside_record(path, record), folder=path)
+        except (OSError, LookupError, TypeError, ValueError) as error:
+            raise InputError(
+                f"{folder} is damaged ({error}). Restore it, or run it again."
+            ) from error
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The contents of ``result.json``."""
+        values = {key: getattr(self, each.name) for each in fields(self) if (key := _key(each))}
+        return {
+            "format": self.format,
+            "kind": self.kind,
+            **values,
+            "outcome": self.outcome.to_dict(),
+        }
+
+    @classmethod
+    def _beside_record(cls, folder: Path, record: dict[str, Any]) -> dict[str, Any]:
+        """Read the fields that have files of their own."""
+        return {}
+
+
+def _key(each: Field[Any]) -> Any:
+    return each.metadata.get("key", each.name)

@@ -1,36 +1,27 @@
 """What ``compare`` and ``tune`` return, and their folders hold."""
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any
 
 import pandas as pd
 
-from genehive.errors import InputError, printable
-from genehive.runs.folder import read_record
+from genehive.errors import printable
+from genehive.results.record import Record
 
 ONLY_BATCHES = "they cannot be left out, so every score may only measure batch."
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class StudyResult(ABC):
-    """A finished study. ``record`` is its ``result.json``; ``tracking`` says where its run is."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class StudyRecord(Record, ABC):
+    """A finished study. ``design`` tells it from others in its folder; ``runs`` are MLflow's."""
 
-    kind: ClassVar[str]
-    record: Mapping[str, Any]
-    folder: Path
-    tracking: str | None = None
-
-    @classmethod
-    def open(cls, folder: str | os.PathLike[str]) -> Self:
-        """Read a study's folder."""
-        record = read_record(Path(folder))
-        if record.get("kind") != cls.kind:
-            raise InputError(f"{folder} is not from genehive {cls.kind}. Give a folder that is.")
-        return cls(record, Path(folder))
+    design: str
+    validation: Any
+    fits: dict[str, int]
+    runs: list[dict[str, Any]]
 
     @property
     @abstractmethod
@@ -38,15 +29,27 @@ class StudyResult(ABC):
         """Whether a part of the result is missing, because fits failed."""
 
     @abstractmethod
-    def write(self, folder: Path) -> None:
-        """Write the tables and the report."""
+    def write_tables(self, folder: Path) -> None:
+        """Write the files that go beside the record."""
 
     @abstractmethod
     def summary_lines(self) -> list[str]:
         """The findings, as the command prints them."""
 
+    def across_batches(self, figures: Mapping[str, Any]) -> str:
+        """Format a method's score on batches that were left out."""
+        batches = figures.get("batches")
+        return self.outcome.shown(batches[self.outcome.measure]) if batches else "-"
+
+    def with_interval(self, held_out: Mapping[str, Any] | None) -> str:
+        """Format a held-out score with its interval."""
+        if held_out is None:
+            return "-"
+        low, high = (self.outcome.shown(end, roughly=True) for end in held_out["interval"])
+        return f"{self.outcome.shown(held_out[self.outcome.measure])} ({low} to {high})"
+
     def __repr__(self) -> str:
-        fits = self.record["fits"]
+        fits = self.fits
         places = {
             "Fits      ": f"{fits['computed']:,} computed, {fits['stored']:,} stored before",
             "Folder    ": self.folder,
@@ -66,16 +69,3 @@ def table_lines(table: pd.DataFrame) -> list[str]:
 def shown(value: float | None, style: str) -> str:
     """Format a figure that may be undefined."""
     return "-" if value is None else format(value, style)
-
-
-def across_batches(figures: Mapping[str, Any]) -> str:
-    """Format a method's balanced accuracy on batches that were left out."""
-    return shown((figures.get("batches") or {}).get("balanced_accuracy"), ".1%")
-
-
-def with_interval(held_out: Mapping[str, Any] | None) -> str:
-    """Format a held-out balanced accuracy with its interval."""
-    if held_out is None:
-        return "-"
-    low, high = held_out["interval"]
-    return f"{held_out['balanced_accuracy']:.1%} ({low:.0%} to {high:.0%})"

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genehive.contracts import Ints
+from genehive.contracts import Ints, Training
 from genehive.dataset import Dataset
-from genehive.outcomes.metrics import fold_frequencies
+from genehive.outcomes import Answers
+from genehive.outcomes.base import calls_of, rows_of
 from genehive.validation.outer import FoldResult
+from genehive.validation.stability import fold_frequencies
 
 TEXT_COLUMNS = ("gene", "symbol", "sample", "class", "call", "panel")
 
@@ -27,22 +29,23 @@ def panel_table(dataset: Dataset, panel: Ints, folds: Sequence[FoldResult]) -> p
     return table
 
 
-def predictions_table(dataset: Dataset, folds: Sequence[FoldResult]) -> pd.DataFrame:
-    """Every held-out call, then ``probability_CLASS`` or ``score_CLASS`` for each class."""
-    if not folds or dataset.y is None:
+def predictions_table(
+    samples: pd.Index, training: Training, folds: Sequence[FoldResult]
+) -> pd.DataFrame:
+    """Every held-out answer, beside the truth."""
+    if not folds:
         return pd.DataFrame(columns=["sample", "repeat", "fold", "class", "call"])
-    rows = np.concatenate([result.fold.test for result in folds])
-    sizes = [len(result.fold.test) for result in folds]
-    kind = "probability" if all(result.probabilities for result in folds) else "score"
-    scores = np.vstack([result.scores for result in folds])
+    tested = [result.tested() for result in folds]
+    rows, sizes = rows_of(tested), [len(each.rows) for each in tested]
+    scores = np.vstack([each.answers.scores for each in tested])
+    answers = Answers(calls_of(tested), scores, all(each.answers.probabilities for each in tested))
     return pd.DataFrame(
         {
-            "sample": dataset.X.index[rows],
+            "sample": samples[rows],
             "repeat": np.repeat([result.fold.repeat for result in folds], sizes),
             "fold": np.repeat([result.fold.index for result in folds], sizes),
-            "class": dataset.y.to_numpy()[rows],
-            "call": np.array(dataset.classes, object)[np.concatenate([r.calls for r in folds])],
-            **{f"{kind}_{name}": scores[:, code] for code, name in enumerate(dataset.classes)},
+            **training.outcome.truth_columns(training.labels[rows]),
+            **training.outcome.answer_columns(answers),
         }
     )
 

@@ -1,5 +1,7 @@
 """A finished tuning, as tables and in words."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,32 +10,49 @@ import pandas as pd
 from genehive.files import write_csv, write_json
 from genehive.method import Method
 from genehive.pipeline.composing import compose
+from genehive.pipeline.stages import check_trusted
+from genehive.results.record import stored_as, unstored
+from genehive.results.signal import signal_of
 from genehive.results.study import (
     ONLY_BATCHES,
-    StudyResult,
-    across_batches,
+    StudyRecord,
     shown,
     table_lines,
-    with_interval,
 )
-from genehive.results.summary import falls_across_batches, only_batches
+from genehive.results.verdict import fall_across_batches
 from genehive.validation.statistics import LEVEL
 
 
-class Tuning(StudyResult):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Tuning(StudyRecord):
     """What ``genehive.tune`` returns."""
 
     kind = "tune"
+    best: int
+    tuned: dict[str, Any]
+    defaults: dict[str, Any]
+    gain: dict[str, Any] | None
+    samples: dict[str, int]
+    data: dict[str, Any]
+    seed: int
+    objectives: list[dict[str, Any]]
+    space: dict[str, str]
+    importance: dict[str, float]
+    method_record: dict[str, Any] = stored_as("method")
+    trial_rows: list[dict[str, Any]] = stored_as("trials")
+    front_rows: list[dict[str, Any]] = stored_as("front")
+    trust: Sequence[str] = unstored(())
 
     @property
     def method(self) -> Method:
         """The tuned method, which ``method.json`` holds too."""
-        return compose(self.record["method"])
+        check_trusted(self.method_record["classifier"], self.trust, self.folder)
+        return compose(self.method_record)
 
     @property
     def held_out(self) -> dict[str, Any] | None:
         """The tuned method's figures on the samples that the tuning never saw."""
-        return self.record["tuned"].get("held_out")
+        return self.tuned.get("held_out")
 
     @property
     def trials(self) -> pd.DataFrame:
@@ -43,100 +62,97 @@ class Tuning(StudyResult):
             | row["metrics"]
             | row["params"]
             | {"error": row["error"]}
-            for row in self.record["trials"]
+            for row in self.trial_rows
         )
 
     @property
     def failed(self) -> bool:
         return self.held_out is None
 
-    def write(self, folder: Path) -> None:
-        from genehive.report.tuning import write_report
-
-        write_json(self.record["method"], folder / "method.json")
+    def write_tables(self, folder: Path) -> None:
+        write_json(self.method_record, folder / "method.json")
         write_csv(self.trials, folder / "trials.csv")
-        for entry in self.record["front"]:
+        for entry in self.front_rows:
             (folder / "front").mkdir(exist_ok=True)
             write_json(entry["method"], folder / "front" / f"trial-{entry['number']}.json")
-        write_report(self, folder)
 
     def trial(self, number: int) -> dict[str, Any]:
-        return next(row for row in self.record["trials"] if row["number"] == number)
+        return next(row for row in self.trial_rows if row["number"] == number)
 
     @property
     def heading(self) -> str:
-        record, states = self.record, self.trials["state"].value_counts()
+        states = self.trials["state"].value_counts()
         counts = ", ".join(f"{count} {state}" for state, count in states.items())
-        labels = ", ".join(objective["label"] for objective in record["objectives"])
+        labels = ", ".join(objective["label"] for objective in self.objectives)
         return (
-            f"{record['method']['name']} on {record['data']['name']}: {states.sum()} trials "
-            f"({counts}) on {record['samples']['tuned_on']} samples, for {labels}"
+            f"{self.method_record['name']} on {self.data['name']}: {states.sum()} trials "
+            f"({counts}) on {self.samples['tuned_on']} samples, for {labels}"
         )
 
     def changes(self) -> pd.DataFrame:
         """The best trial's settings beside the defaults, as text."""
-        defaults, best = self.trial(0)["params"], self.trial(self.record["best"])["params"]
+        defaults, best = self.trial(0)["params"], self.trial(self.best)["params"]
         rows = [
-            (name, _text(defaults.get(name, "-")), _text(value), self.record["space"][name])
+            (name, _text(defaults.get(name, "-")), _text(value), self.space[name])
             for name, value in best.items()
         ]
         return pd.DataFrame(rows, columns=["option", "default", "tuned", "tried"])
 
     def readable(self) -> pd.DataFrame:
         """The final test, as text."""
-        tested = f"on the {self.record['samples']['tested']} unseen samples"
+        tested = f"on the {self.samples['tested']} unseen samples"
         table = pd.DataFrame(
             {
                 tested: role,
-                "held-out balanced accuracy": with_interval(figures.get("held_out")),
-                "each batch left out": across_batches(figures),
+                f"held-out {self.outcome.label}": self.with_interval(figures.get("held_out")),
+                "each batch left out": self.across_batches(figures),
                 "genes": shown(figures.get("genes"), ",.1f"),
                 "stability": shown(figures.get("stability"), ".2f"),
                 "s/fit": shown(figures.get("seconds"), ".3g"),
             }
-            for role in ("tuned", "defaults")
-            if (figures := self.record[role])
+            for role, figures in (("tuned", self.tuned), ("defaults", self.defaults))
+            if figures
         )
         return table.loc[:, (table != "-").any()]
 
     def front(self) -> pd.DataFrame:
         """The trials that no other beats in every objective, as text."""
-        labels = [objective["label"] for objective in self.record["objectives"]]
-        numbers = [entry["number"] for entry in self.record["front"]]
+        labels = [objective["label"] for objective in self.objectives]
+        numbers = [entry["number"] for entry in self.front_rows]
         rows = [[str(number), *map(_text, self.trial(number)["values"])] for number in numbers]
         return pd.DataFrame(rows, columns=["trial on the front", *labels])
 
     @property
     def verdict(self) -> list[str]:
         """What the final test showed, and what it did not."""
-        record, held_out, gain = self.record, self.held_out, self.record["gain"]
+        held_out, gain = self.held_out, self.gain
         if held_out is None:
-            finding = f"The tuned method failed its final test: {record['tuned']['error']}"
+            finding = f"The tuned method failed its final test: {self.tuned['error']}"
         elif held_out["interval"][0] <= held_out["chance"]:
             finding = (
                 "No signal was shown: on the unseen samples, the tuned method is no better than "
-                f"chance ({held_out['chance']:.1%}) within its uncertainty."
+                f"chance ({self.outcome.shown(held_out['chance'])}) within its uncertainty."
             )
-        elif only_batches(record["tuned"], record["data"].get("batch_alone")):
+        elif signal_of(self.tuned, self.data.get("batch_alone")) == "confounded":
             finding = f"No signal was shown beyond the batches: {ONLY_BATCHES}"
-        elif record["best"] == 0:
+        elif self.best == 0:
             finding = "No trial beat the defaults."
         elif gain is None:
-            finding = f"The defaults failed the final test: {record['defaults']['error']}"
+            finding = f"The defaults failed the final test: {self.defaults['error']}"
         elif gain["p_value"] > LEVEL:
             finding = "The tuned method's accuracy is within the noise of the defaults'."
         else:
             side = "more" if gain["difference"] > 0 else "less"
             finding = f"The tuned method is {side} accurate than the defaults."
-        if falls_across_batches(record["tuned"]):
-            across = across_batches(record["tuned"])
+        if fall_across_batches(self.tuned, self.outcome) is not None:
+            across = self.across_batches(self.tuned)
             finding += f" On a batch that it has never seen, it reaches only {across}."
-        scores = zip(record["objectives"], self.trial(record["best"])["values"], strict=True)
+        scores = zip(self.objectives, self.trial(self.best)["values"], strict=True)
         own = ", ".join(f"{objective['label']} {_text(value)}" for objective, value in scores)
-        failed = [row for row in record["trials"] if row["error"]]
+        failed = [row for row in self.trial_rows if row["error"]]
         return [
             finding,
-            f"Trial {record['best']} won with {own}: optimistic, being the best of many.",
+            f"Trial {self.best} won with {own}: optimistic, being the best of many.",
             *(f"Trial {row['number']} failed: {row['error']}" for row in failed[:1]),
         ]
 
@@ -144,7 +160,7 @@ class Tuning(StudyResult):
         tables = [self.changes(), self.front(), self.readable()]
         return [
             self.heading,
-            *(f"  {note}" for note in self.record["data"]["notes"]),
+            *(f"  {note}" for note in self.data["notes"]),
             *(line for table in tables if len(table) for line in ("", *table_lines(table))),
             "",
             *self.verdict,

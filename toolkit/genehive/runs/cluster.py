@@ -1,13 +1,13 @@
-"""Runs units on a Dask cluster, sending each data set to a worker once."""
+"""Runs jobs on a Dask cluster, sending each data set to a worker once."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 from genehive.contracts import Training
 from genehive.errors import InputError, import_extra
-from genehive.runs.workers import Crash, Unit
+from genehive.runs.jobs import Crash, Job
 
 _CONNECT_SECONDS = 10
 
@@ -32,18 +32,18 @@ class Cluster:
     def width(self) -> int:
         return max(1, sum(self._client.nthreads().values()))
 
-    def as_completed(self, units: Sequence[Unit]) -> Iterator[tuple[int, Any]]:
-        """Yield each unit's position and outcome. A lost worker's units go to the others."""
-        positions = {self._submit(unit): index for index, unit in enumerate(units)}
+    def as_completed(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
+        """Yield each job's position and result. A lost worker's jobs go to the others."""
+        positions = {self._submit(job): index for index, job in enumerate(jobs)}
         try:
             for future in self._dask.as_completed(positions, loop=self._client.loop):
                 try:
-                    outcome = future.result()
+                    result = future.result()
                 except self._dask.KilledWorker:
-                    outcome = Crash()
+                    result = Crash()
                 except self._dask.CancelledError as error:
                     raise ConnectionError("The Dask scheduler has gone away.") from error
-                yield positions.pop(future), outcome
+                yield positions.pop(future), result
         finally:
             for future in positions:
                 future.release()
@@ -51,13 +51,9 @@ class Cluster:
     def close(self) -> None:
         self._client.close()
 
-    def _submit(self, unit: Unit) -> Any:
-        """Send a unit without its samples, which the workers get from one another."""
-        whole = unit if isinstance(unit, partial) else partial(unit)
-        samples = {at: arg for at, arg in enumerate(whole.args) if isinstance(arg, Training)}
-        rest = [None if at in samples else arg for at, arg in enumerate(whole.args)]
-        light = partial(_with_samples, whole.func, rest, whole.keywords, list(samples))
-        return self._client.submit(light, *map(self._shared, samples.values()), pure=False)
+    def _submit(self, job: Job) -> Any:
+        """Send a job without its samples, which the workers get from one another."""
+        return self._client.submit(job.work, self._shared(job.training), pure=False)
 
     def _shared(self, training: Training) -> Any:
         # A task rather than scattered data: the scheduler keeps it, so it outlives every worker.
@@ -71,14 +67,3 @@ class Cluster:
 
 def _samples(training: Training) -> Training:
     return training
-
-
-def _with_samples(
-    function: Callable[..., Any],
-    arguments: list[Any],
-    keywords: dict[str, Any],
-    positions: list[int],
-    *samples: Training,
-) -> Any:
-    filled = dict(enumerate(arguments)) | dict(zip(positions, samples, strict=True))
-    return function(*filled.values(), **keywords)

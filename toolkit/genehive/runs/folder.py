@@ -1,14 +1,9 @@
-"""Output folders: each appears whole or not at all, and never replaces another."""
+"""Where results go, and the record that every result's folder holds."""
 
 import json
 import os
 import re
-import shutil
 import time
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -16,7 +11,7 @@ from typing import Any
 from genehive.errors import InputError
 from genehive.files import write_json
 
-FORMAT = 1
+FORMAT = 2
 
 
 def home() -> Path:
@@ -29,57 +24,31 @@ def slug(label: str) -> str:
     return re.sub(r"[^\w.]+", "-", label).strip("-.")
 
 
-def check_format(folder: Path, written_as: int) -> None:
+def check_format(folder: Path, written_as: int, newest: int = FORMAT) -> None:
     """Refuse what a newer genehive wrote."""
-    if written_as > FORMAT:
+    if written_as > newest:
         raise InputError(
-            f"{folder} has format {written_as}, and this genehive reads up to {FORMAT}. "
+            f"{folder} has format {written_as}, and this genehive reads up to {newest}. "
             "Upgrade genehive."
         )
 
 
-class NewFolder:
-    """A place for output, checked before any computing. Without ``out``, a new one in ``home``."""
+def vacant_folder(out: str | os.PathLike[str] | None, label: str) -> Path:
+    """Check a place for output, before any computing. Without ``out``, it is new in ``home``."""
+    default = home() / f"{slug(label)[:80]}-{time.strftime('%Y%m%d-%H%M%S')}"
+    path = default if out is None else Path(out).expanduser().resolve()
+    try:
+        taken = any(path.iterdir()) or path == Path.cwd() if path.is_dir() else path.exists()
+        if out is not None and taken:
+            raise InputError(f"{out} already exists. Give --out a new folder.")
+        TemporaryFile(dir=next(parent for parent in path.parents if parent.exists())).close()
+    except OSError as error:
+        raise unwritable(path, error) from error
+    return path
 
-    def __init__(self, out: str | os.PathLike[str] | None, label: str) -> None:
-        default = home() / f"{slug(label)[:80]}-{time.strftime('%Y%m%d-%H%M%S')}"
-        self.path = default if out is None else Path(out).expanduser().resolve()
-        try:
-            if out is not None and self._taken():
-                raise InputError(f"{out} already exists. Give --out a new folder.")
-            nearest = next(parent for parent in self.path.parents if parent.exists())
-            TemporaryFile(dir=nearest).close()
-        except OSError as error:
-            raise InputError(
-                f"Cannot write to {self.path}: {error.strerror}. Give --out another folder."
-            ) from error
 
-    @contextmanager
-    def filling(self) -> Iterator[Path]:
-        """Yield a hidden folder to write in, which then takes the place of ``path``.
-
-        If something else has taken that meanwhile, ``path`` moves on to a numbered name.
-        """
-        staging = self.path.with_name(f".genehive-{uuid.uuid4().hex}")
-        staging.mkdir(parents=True)
-        try:
-            yield staging
-            name = self.path.name
-            for attempt in count(2):
-                try:
-                    staging.rename(self.path)
-                    break
-                except OSError:
-                    if not self.path.exists():
-                        raise
-                    self.path = self.path.with_name(f"{name}-{attempt}")
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
-
-    def _taken(self) -> bool:
-        if not self.path.is_dir():
-            return self.path.exists()
-        return any(self.path.iterdir()) or self.path == Path.cwd()
+def unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot write to {path}: {error.strerror}. Give --out another folder.")
 
 
 def read_record(folder: Path) -> dict[str, Any]:

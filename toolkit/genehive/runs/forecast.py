@@ -3,11 +3,8 @@
 import logging
 import math
 import time
-from collections.abc import Iterator, Sequence
-from contextvars import ContextVar
-from typing import Self, TypeVar
+from collections.abc import Callable
 
-from genehive.contracts import Progress
 from genehive.method import Method
 
 _WORTH_SAYING_SECONDS = 15 * 60
@@ -17,30 +14,16 @@ _COMPILING_SECONDS = 60.0
 # What the population searches score in one fit, at their defaults.
 _TYPICAL_CANDIDATES = 40_000
 
-Fold = TypeVar("Fold")
-
 _log = logging.getLogger("genehive")
-_current: ContextVar["Forecast | None"] = ContextVar("forecast", default=None)
 
 
 class Forecast:
-    """Watches a run of ``fits`` fits, and speaks at most once.
-
-    Inside its ``with`` block, it also hears of every search in this process.
-    """
+    """Watches a run of ``fits`` fits, and speaks at most once."""
 
     def __init__(self, fits: int = 0, fewer: str = "--folds or --repeats") -> None:
         self.fits, self._fewer = fits, fewer
         self._first, self._timed, self._seconds = True, 0, 0.0
         self._spoken = False
-        self.method: Method | None = None  # of the latest search
-
-    def __enter__(self) -> Self:
-        self._token = _current.set(self)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        _current.reset(self._token)
 
     def fitted(self, seconds: float) -> None:
         """Judge by the fits so far, leaving out a first one that may have compiled."""
@@ -52,11 +35,25 @@ class Forecast:
             remedy = f"fewer {self._fewer}, or more --jobs"
             self._speak(each, f"A fit takes {each:,.3g} s, so ", remedy)
 
-    def searching(self, each: float, candidates: int) -> None:
-        """Judge by a search that has taken ``each`` seconds a candidate so far."""
-        method = self.method
+    def watching(self, method: Method) -> Callable[[int], None]:
+        """Return what takes the number of candidates so far, during a search in this process."""
+        first: tuple[float, int] | None = None
+
+        def progress(candidates: int) -> None:
+            nonlocal first
+            now = time.perf_counter()
+            # The search's start is left out, since it may have compiled.
+            first = first or ((now, candidates) if candidates else None)
+            if first and now - first[0] >= _MEASURING_SECONDS:
+                self._searching(
+                    method, (now - first[0]) / max(candidates - first[1], 1), candidates
+                )
+
+        return progress
+
+    def _searching(self, method: Method, each: float, candidates: int) -> None:
         # A fitness that cross-validates nothing is quick, and leaves the verdict to whole fits.
-        if not (method and method.fitness and "cv" in method.fitness.options):
+        if not (method.fitness and "cv" in method.fitness.options):
             return
         count = method.max_evaluations or max(candidates, _TYPICAL_CANDIDATES)
         inner = "--set fitness.cv=5, " if method.fitness.options["cv"] == "loo" else ""
@@ -65,7 +62,7 @@ class Forecast:
             min(each * count, method.time_limit or math.inf),
             f"A candidate takes {duration}, so at {count:,} candidates a fit, ",
             f"{inner}--time-limit, a smaller --max-evaluations, fewer {self._fewer}, "
-            "or the method hive",
+            "or the default method",
         )
 
     def _speak(self, per_fit: float, evidence: str, remedy: str) -> None:
@@ -77,32 +74,3 @@ class Forecast:
             _log.warning(
                 f"{evidence}{fits} will take about {span} on one core. To be quicker, use {remedy}."
             )
-
-
-def watched(method: Method, progress: Progress | None) -> Progress | None:
-    """Have one search's progress reach the current forecast too, if there is one."""
-    if (forecast := _current.get()) is None:
-        return progress
-    forecast.method = method
-    first: tuple[float, int] | None = None
-
-    def report(candidates: int) -> None:
-        nonlocal first
-        now = time.perf_counter()
-        # The search's start is left out, since it may have compiled.
-        first = first or ((now, candidates) if candidates else None)
-        if first and now - first[0] >= _MEASURING_SECONDS:
-            forecast.searching((now - first[0]) / max(candidates - first[1], 1), candidates)
-        if progress:
-            progress(candidates)
-
-    return report
-
-
-def paced(folds: Sequence[Fold]) -> Iterator[Fold]:
-    """Yield one candidate's folds. If even they are slow, the forecast need not wait for more."""
-    forecast, started = _current.get(), time.perf_counter()
-    for done, fold in enumerate(folds):
-        if forecast and done and (seconds := time.perf_counter() - started) >= _MEASURING_SECONDS:
-            forecast.searching(seconds / done * len(folds), 1)
-        yield fold

@@ -1,28 +1,28 @@
-"""One command's work in a study folder: run the missing units, track, and publish."""
+"""One command's work: do the jobs that are missing, track, and publish."""
 
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Self, TypeVar
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
 
-from genehive.results.record import versions
-from genehive.results.study import StudyResult
-from genehive.runs.folder import FORMAT
+from genehive.contracts import Training
+from genehive.files import digest
 from genehive.runs.forecast import Forecast
+from genehive.runs.jobs import Crash, Job
+from genehive.runs.preparing import PlannedFit
 from genehive.runs.tracking import Run, Tracker
-from genehive.runs.tracking.runs import digest
-from genehive.runs.units import Outcome, Unit
-from genehive.runs.workers import JOBS, Crash, Workers
+from genehive.runs.workers import JOBS, Workers
 from genehive.runs.workspace import Workspace
-
-Published = TypeVar("Published", bound=StudyResult)
+from genehive.validation.outer import FoldResult
 
 
 @dataclass(frozen=True)
 class Setting:
-    """Where a study runs and is tracked, as in ``genehive.select``. None of it affects results."""
+    """Where a command runs and is tracked. None of it affects results."""
 
     jobs: int | None = None
     scheduler: str | None = None
@@ -31,70 +31,92 @@ class Setting:
     tracking_uri: str | None = None
     status: Callable[[str], None] | None = None
 
+    def __post_init__(self) -> None:
+        self.workers()  # so that a slip is refused before the data are read
+
+    def workers(self) -> Workers:
+        return Workers(JOBS.check(self.jobs), self.scheduler)
+
+    def show(self, message: str) -> None:
+        if self.status:
+            self.status(message)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Stands for the result of a fit that raised an error."""
+
+    message: str
+
+
+Attempt = FoldResult | Failure
+
 
 class Session:
-    """A study under way. ``kind`` and ``name`` label its folder and its parent MLflow run.
+    """A command under way.
 
-    ``key`` tells this study from others: with the same one, it resumes in the same default folder.
+    A ``study``, given as its kind and name, has an MLflow run with others nested in it, and goes
+    on after a fit has failed. Anything else stops at the first error.
     """
 
     def __init__(
-        self, kind: str, name: str, key: str, setting: Setting, forecast: Forecast
+        self,
+        setting: Setting,
+        workspace: Workspace,
+        forecast: Forecast,
+        study: tuple[str, str] | None = None,
     ) -> None:
-        self._forecast = forecast
-        self.workers = Workers(JOBS.check(setting.jobs), setting.scheduler)
-        self.workspace = Workspace(setting.out, f"{kind}-{name}-{key[:8]}")
-        self.show = setting.status or (lambda _: None)
+        self.workers, self.workspace, self.show = setting.workers(), workspace, setting.show
         self._tracker = Tracker(setting.tracking_uri) if setting.track else None
-        self._kind, self._name = kind, name
+        self._forecast, self._study = forecast, study
         self._children: dict[str, Run] = {}
         self._fresh: set[str] = set()
         self._stored: set[str] = set()
 
+    @classmethod
+    def of_study(cls, kind: str, name: str, key: str, setting: Setting, forecast: Forecast) -> Self:
+        """With the same ``key``, a study resumes in the same default folder."""
+        return cls(
+            setting, Workspace(setting.out, f"{kind}-{name}-{key[:8]}"), forecast, (kind, name)
+        )
+
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            for part in filter(None, (self.workers, self.workspace, self._tracker, self._forecast)):
+            for part in filter(None, (self.workers, self.workspace, self._tracker)):
                 stack.enter_context(part)  # type: ignore[arg-type]
-            self._parent = Run(
-                digest(self.workspace.identity, self._kind),
-                f"{self._kind} {self._name}",
-                tags={"genehive.kind": self._kind},
-            )
-            if self._tracker:
-                self._tracker.start(self._parent)
+            if self._study:
+                kind, name = self._study
+                key = digest(self.workspace.identity, kind)
+                self._parent = Run(key, f"{kind} {name}", tags={"genehive.kind": kind})
+                if self._tracker:
+                    self._tracker.start(self._parent)
             self._stack = stack.pop_all()
         return self
 
     def __exit__(self, *failure: Any) -> None:
         self._stack.__exit__(*failure)
 
-    def as_completed(self, units: Sequence[Unit]) -> Iterator[tuple[int, Outcome]]:
-        """Yield each unit's position and outcome: the stored ones, then the rest as they finish."""
-        missing = defaultdict(list)
-        for index, unit in enumerate(units):
-            record = self.workspace.load(unit.key)
-            if record is None or "error" in record:
-                missing[unit.key].append(index)
-            else:
-                self._stored.add(unit.key)
-                self._forecast.fits -= 1
-                yield index, unit.outcome(record)
-        keys = list(missing)
-        work = [units[missing[key][0]].work for key in keys]
-        with closing(self.workers.as_completed(work)) as finished:
-            for position, result in finished:
-                record = {"error": result.message} if isinstance(result, Crash) else result
-                self.workspace.save(keys[position], record)
-                self._fresh.add(keys[position])
-                if "error" not in record:
-                    self._forecast.fitted(record["seconds"])
-                for index in missing[keys[position]]:
-                    yield index, units[index].outcome(record)
+    def records(self, jobs: Sequence[Job], doing: str = "") -> list[dict[str, Any]]:
+        """Return the record of each job, in order."""
+        found = dict(self._completed(jobs, doing))
+        return [found[index] for index in range(len(jobs))]
 
-    def outcomes(self, units: Sequence[Unit]) -> list[Outcome]:
-        """Return the outcome of each unit, in order."""
-        found = dict(self.as_completed(units))
-        return [found[index] for index in range(len(units))]
+    def as_completed(
+        self, fits: Sequence[PlannedFit], doing: str = ""
+    ) -> Iterator[tuple[int, Attempt]]:
+        """Yield each fit's position and result: the stored ones, then the rest as they finish."""
+        for index, record in self._completed([each.job for each in fits], doing):
+            failed = "error" in record
+            yield (
+                index,
+                Failure(record["error"])
+                if failed
+                else FoldResult.from_dict(fits[index].fold, record),
+            )
+
+    def attempts(self, fits: Sequence[PlannedFit], doing: str = "") -> list[Attempt]:
+        found = dict(self.as_completed(fits, doing))
+        return [found[index] for index in range(len(fits))]
 
     def log(self, run: Run) -> None:
         """Nest a finished run in the study's own."""
@@ -103,25 +125,61 @@ class Session:
             self._tracker.log(child)
         self._children[child.key] = child
 
-    def publish(
-        self, kind: type[Published], figures: dict[str, Any], metrics: dict[str, float]
-    ) -> Published:
-        """Write the results, and only then complete the MLflow run."""
-        self.show("Writing the report")
+    def account(self, metrics: dict[str, float]) -> dict[str, Any]:
+        """Return what a study's record says of its fits and its MLflow runs."""
         runs = [replace(self._parent, metrics=metrics), *self._children.values()]
-        record = {
-            "format": FORMAT,
-            "kind": self._kind,
-            **figures,
-            "fits": {"computed": len(self._fresh), "stored": len(self._stored - self._fresh)},
-            "versions": versions(),
-            "mlflow_run_id": None,
-            "runs": [asdict(run) for run in runs],
-        }
-        result = kind(record, self.workspace.path)
-        self.workspace.publish(record, result.write)
+        fits = {"computed": len(self._fresh), "stored": len(self._stored - self._fresh)}
+        return {"fits": fits, "runs": [asdict(run) for run in runs]}
+
+    def publish(self, record: dict[str, Any], write: Callable[[Path], None]) -> dict[str, Any]:
+        """Write the results, and only then track them. Return where they are."""
+        self.show("Writing the report")
+        folder = self.workspace.publish(record, write)
+        places = {"folder": folder, "files": record["files"]}
         if self._tracker is None:
-            return kind.open(result.folder)
+            return places
         self.show("Logging to MLflow")
-        run_id = self._tracker.log_run(result.folder)
-        return replace(kind.open(result.folder), tracking=self._tracker.whereabouts(run_id))
+        run_id = self._tracker.log_run(folder)
+        return places | {"mlflow_run_id": run_id, "tracking": self._tracker.whereabouts(run_id)}
+
+    def _completed(self, jobs: Sequence[Job], doing: str) -> Iterator[tuple[int, dict[str, Any]]]:
+        def show(done: int) -> None:
+            if doing and jobs:
+                self.show(f"{doing}: {done:,} of {len(jobs):,}")
+
+        show(0)
+        for done, found in enumerate(self._found(jobs), 1):
+            yield found
+            show(done)
+
+    def _found(self, jobs: Sequence[Job]) -> Iterator[tuple[int, dict[str, Any]]]:
+        missing = defaultdict(list)
+        for index, job in enumerate(jobs):
+            record = self.workspace.load(job.key)
+            if record is None or "error" in record:
+                missing[job.key].append(index)
+            else:
+                self._stored.add(job.key)
+                self._forecast.fits -= 1
+                yield index, record
+        work = [jobs[indices[0]] for indices in missing.values()]
+        if self._study:
+            work = [replace(job, work=partial(_tolerantly, job.work)) for job in work]
+        with closing(self.workers.as_completed(work)) as finished:
+            for position, result in finished:
+                if isinstance(result, Crash) and not self._study:
+                    raise ChildProcessError(f"A fit failed. {result.message} Try --jobs 1.")
+                record = {"error": result.message} if isinstance(result, Crash) else result
+                self.workspace.save(key := work[position].key, record)
+                self._fresh.add(key)
+                if "error" not in record:
+                    self._forecast.fitted(record["seconds"])
+                for index in missing[key]:
+                    yield index, record
+
+
+def _tolerantly(work: Callable[[Training], dict[str, Any]], training: Training) -> dict[str, Any]:
+    try:
+        return work(training)
+    except Exception as error:
+        return {"error": " ".join(f"{type(error).__name__}: {error}".split())}

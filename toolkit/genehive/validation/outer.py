@@ -1,18 +1,22 @@
-"""One outer fold: fit on its training samples, then call its held-out ones."""
+"""One outer fold: fit on its training samples, then answer for its held-out ones."""
 
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from genehive.contracts import Floats, Ints, Training
+from genehive.contracts import Ints, Training
 from genehive.errors import InputError
 from genehive.method import Method
-from genehive.pipeline.classifying import class_scores, fit_classifier, gives_probabilities
-from genehive.pipeline.fitting import Fit, child_seed, fit_transform, one_thread
+from genehive.outcomes import Answers, Tested
+from genehive.pipeline.classifying import fit_rule
+from genehive.pipeline.features import Preprocessed
+from genehive.pipeline.fitting import Fit, fit_rows, one_thread
 from genehive.pipeline.prefiltering import top_genes
+from genehive.pipeline.seeds import FitStream, generator
 from genehive.validation.plan import OuterFold
 
 CONTROLS = {
@@ -21,96 +25,119 @@ CONTROLS = {
     "all_genes": "all the genes",
 }
 _RANDOM_PANELS = 3
-_BLOCK_CELLS = 1 << 17
+_PLAIN = ("search_score", "search_accuracy", "cut_short", "seconds", "candidates", "trace")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FoldResult:
     """A fold's panel and held-out answers.
 
-    ``controls`` has each control's calls, a row for each draw. ``by_size`` has the calls of the
-    search's panels of other sizes.
+    ``controls`` has each control's answers, for each draw. ``by_size`` has those of the search's
+    panels of other sizes.
     """
 
     fold: OuterFold
     panel: Ints
-    calls: Ints
-    scores: Floats
-    probabilities: bool
+    answers: Answers
+    seconds: float
+    cut_short: str | None
     search_score: float | None
     search_accuracy: float | None
-    cut_short: str | None
-    seconds: float
-    controls: dict[str, Ints] = field(default_factory=dict)
-    by_size: dict[int, Ints] = field(default_factory=dict)
-    candidates: int | None = None
-    trace: list[tuple[int, float, int]] = field(default_factory=list)
+    candidates: int | None
+    trace: list[tuple[int, float, int]]
+    controls: dict[str, list[Answers]] = field(default_factory=dict)
+    by_size: dict[int, Answers] = field(default_factory=dict)
+
+    def tested(self, answers: Answers | None = None) -> Tested:
+        """The fold's held-out rows, with its own answers or these."""
+        return Tested(self.fold.repeat, self.fold.test, answers or self.answers)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return all but the fold, as JSON values."""
+        return {
+            "panel": self.panel.tolist(),
+            **_stored(self.answers),
+            **{name: getattr(self, name) for name in _PLAIN},
+            "controls": {name: list(map(_stored, draws)) for name, draws in self.controls.items()},
+            "by_size": {str(size): _stored(each) for size, each in self.by_size.items()},
+        }
+
+    @classmethod
+    def from_dict(cls, fold: OuterFold, record: Mapping[str, Any]) -> Self:
+        controls, by_size = record.get("controls", {}), record.get("by_size", {})
+        return cls(
+            fold=fold,
+            panel=np.array(record["panel"], np.int64),
+            answers=_restored(record),
+            controls={name: list(map(_restored, draws)) for name, draws in controls.items()},
+            by_size={int(size): _restored(each) for size, each in by_size.items()},
+            **{name: record[name] for name in _PLAIN},
+        )
 
 
 def run_fold(
     method: Method, training: Training, fold: OuterFold, *, controls: bool = True
 ) -> FoldResult:
-    """Fit and test one fold. Without ``controls``, the size curve is left out too."""
+    """Fit, and test on any held-out rows. Without ``controls``, the size curve is left out too."""
     started = time.perf_counter()
-    fitted, X = fit_transform(method, training, fold.seed, rows=fold.train)
-    seconds = time.perf_counter() - started
+    fitted, seen = fit_rows(method, training, fold.train, fold.seed)
+    seconds, search = time.perf_counter() - started, fitted.search
     with one_thread():
-        held_out = fitted.preprocess(training.X[fold.test])
-        on_panel, y = held_out[:, fitted.places(fitted.panel)], training.labels[fold.train]
+        tests = len(fold.test)
         return FoldResult(
-            fold,
-            fitted.panel,
-            fitted.classifier.predict(on_panel),
-            class_scores(fitted.classifier, on_panel, training.n_classes),
-            gives_probabilities(fitted.classifier),
-            fitted.search.score if fitted.search else None,
-            fitted.search.accuracy if fitted.search else None,
-            fitted.cut_short,
-            seconds,
-            *(_other_panels(method, fitted, X, y, held_out, fold) if controls else ({}, {})),
-            candidates=fitted.search.candidates if fitted.search else None,
-            trace=fitted.search.trace if fitted.search else [],
+            fold=fold,
+            panel=fitted.panel,
+            answers=fitted.predict(training.take_samples(fold.test)).answers
+            if tests
+            else Answers(fold.test),
+            seconds=seconds,
+            cut_short=fitted.cut_short,
+            search_score=search.score if search else None,
+            search_accuracy=search.accuracy if search else None,
+            candidates=search.candidates if search else None,
+            trace=search.trace if search else [],
+            **(_other_panels(method, fitted, seen, fold) if controls and tests else {}),
         )
 
 
 def _other_panels(
-    method: Method, fitted: Fit, X: Floats, y: Ints, held_out: Floats, fold: OuterFold
-) -> tuple[dict[str, Ints], dict[int, Ints]]:
-    rng = np.random.default_rng(child_seed(fold.seed, 100))
-    size, n_genes = len(fitted.panel), X.shape[1]
+    method: Method, fitted: Fit, seen: Preprocessed, fold: OuterFold
+) -> dict[str, Any]:
+    rng, unseen = generator(fold.seed, FitStream.CONTROLS), seen.on_rows(fold.test)
+    training, outcome = seen.whole, seen.given.outcome
+    size, n_genes = len(fitted.panel), len(seen.columns)
 
-    def calls(genes: Ints | slice) -> Ints:
-        return fit_classifier(method.classifier, X[:, genes], y).predict(held_out[:, genes])
+    def answers(genes: Ints | None) -> Answers:
+        train, test = (
+            each.whole if genes is None else each.features(genes) for each in (seen, unseen)
+        )
+        return outcome.plain_answers(fit_rule(method.classifier, train), test.X)
 
-    ranking = fitted.places(fitted.candidates)
+    ranking = seen.places(fitted.candidates)
     if not (method.prefilter and method.prefilter[-1].spec.ranks and len(ranking) >= size):
-        ranking = top_genes(_explained_shares(X, y), size)
-    drawn = [rng.choice(n_genes, size, replace=False) for _ in range(_RANDOM_PANELS)]
-    draws: dict[str, Any] = dict(
-        zip(CONTROLS, ([ranking[:size]], drawn, [slice(None)]), strict=True)
-    )
+        everyone = [np.arange(len(training.X))]
+        ranking = top_genes(outcome.associations(training.X, training.labels, everyone)[0], size)
+    draws: dict[str, list[Any]] = {
+        "top_ranked": [ranking[:size]],
+        "random_panel": [rng.choice(n_genes, size, replace=False) for _ in range(_RANDOM_PANELS)],
+        "all_genes": [None],
+    }
     controls, by_size = {}, {}
     # A user's classifier may fit the panel but not, say, all the genes. The run goes on without.
     for name, panels in draws.items():
         with suppress(InputError):
-            controls[name] = np.array([calls(genes) for genes in panels])
+            controls[name] = [answers(genes) for genes in panels]
     for genes in fitted.path:
         with suppress(InputError):
-            by_size[len(genes)] = calls(fitted.places(genes))
-    return controls, by_size
+            by_size[len(genes)] = answers(seen.places(genes))
+    return {"controls": controls, "by_size": by_size}
 
 
-def _explained_shares(X: Floats, y: Ints) -> Floats:
-    """Return the share of each gene's variance that lies between classes, which ranks as F does.
+def _stored(answers: Answers) -> dict[str, Any]:
+    calls, scores = np.asarray(answers.calls).tolist(), answers.scores.tolist()
+    return {"calls": calls, "scores": scores, "probabilities": answers.probabilities}
 
-    The f-test prefilter would make a method that needs no compiler load one, for a control.
-    """
-    members = y == np.unique(y)[:, None]
-    weights = members / np.sqrt(members.sum(axis=1, keepdims=True))
-    shares = []
-    for block in np.array_split(X, 1 + X.size // _BLOCK_CELLS, axis=1):
-        centred = block - block[0]  # so that a constant gene is exactly zero
-        centred -= centred.mean(axis=0)
-        total = np.einsum("ij,ij->j", centred, centred)
-        shares.append(np.square(weights @ centred).sum(axis=0) / np.where(total, total, np.inf))
-    return np.concatenate(shares).round(12)  # ties go to the earlier gene, whatever the rounding
+
+def _restored(record: Mapping[str, Any]) -> Answers:
+    calls, scores = np.array(record["calls"], np.int64), np.array(record["scores"], np.float64)
+    return Answers(calls, scores, record["probabilities"])

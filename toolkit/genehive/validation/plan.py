@@ -9,9 +9,13 @@ import pandas as pd
 
 from genehive.contracts import Ints, Training
 from genehive.dataset import codes
+from genehive.files import digest
 from genehive.options import Option, resolve_options
-from genehive.pipeline.fitting import Seed, child_seed
 from genehive.pipeline.folds import Split, leave_one_out, stratified_splits
+from genehive.pipeline.seeds import RunStream, Seed, child_seed, generator
+
+# A stray sample or two can neither teach a selection nor test one.
+_FEWEST_ACROSS_BATCHES = 0.2
 
 OPTIONS = (
     Option("folds", int, 5, "Outer folds, or leave-one-out", low=2, choices=("loo",)),
@@ -56,10 +60,10 @@ class Plan:
 
     def split(self, training: Training, seed: Seed) -> list[OuterFold]:
         """Return the folds. They depend on labels, groups and seed alone, so methods share them."""
-        y, groups = training.labels, training.groups
+        y, groups = training.strata, training.groups
         repeats: list[list[Split]] = []
         for repeat in range(self.repeats):
-            rng = np.random.default_rng(child_seed(seed, 1, repeat))
+            rng = generator(seed, RunStream.SPLITS, repeat)
             if self.test_size is not None:
                 repeats.append([_hold_out(self.test_size, y, groups, rng)])
             elif self.folds != "loo":
@@ -67,7 +71,9 @@ class Plan:
             elif repeat == 0:
                 repeats.append(leave_one_out(len(y), groups))
         return [
-            OuterFold(repeat, index, train, test, child_seed(seed, 2, repeat, index))
+            OuterFold(
+                repeat, index, train, test, child_seed(seed, RunStream.FOLD_FITS, repeat, index)
+            )
             for repeat, splits in enumerate(repeats)
             for index, (train, test) in enumerate(splits)
         ]
@@ -77,33 +83,23 @@ def batch_folds(training: Training, names: pd.Series | None, seed: Seed) -> list
     """Leave out each of the named batches. A fold's index is its batch's code."""
     batches = codes(names)
     # A class that one batch has to itself can be neither learnt nor tested across batches.
-    if batches is None or pd.Series(batches).groupby(training.labels).nunique().min() < 2:
+    if batches is None or pd.Series(batches).groupby(training.strata).nunique().min() < 2:
         return []
     units = np.arange(len(batches)) if training.groups is None else training.groups
-    # A stray sample or two can neither teach a selection nor test one.
-    folds, fewest = [], len(batches) / 5
+    folds, fewest = [], len(batches) * _FEWEST_ACROSS_BATCHES
     for batch in range(int(batches.max()) + 1):
         test = np.flatnonzero(batches == batch)
         train = np.flatnonzero(~np.isin(units, units[test]))
-        if len(train) >= fewest and len(np.unique(training.labels[train])) > 1:
-            folds.append(OuterFold(0, batch, train, test, child_seed(seed, 3, batch)))
+        if len(train) >= fewest and len(np.unique(training.strata[train])) > 1:
+            folds.append(
+                OuterFold(0, batch, train, test, child_seed(seed, RunStream.BATCH_FITS, batch))
+            )
     return folds if sum(len(fold.test) for fold in folds) >= fewest else []
 
 
-def shuffled_labels(y: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
-    """Permute labels within the groups that mix classes, and among the other groups as wholes."""
-    if groups is None:
-        return rng.permutation(y)
-    shuffled, pure = y.copy(), []
-    for group in np.unique(groups):
-        rows = np.flatnonzero(groups == group)
-        if (y[rows] == y[rows[0]]).all():
-            pure.append(rows)
-        else:
-            shuffled[rows] = rng.permutation(y[rows])
-    for rows, donor in zip(pure, rng.permutation(len(pure)), strict=True):
-        shuffled[rows] = y[pure[donor][0]]
-    return shuffled
+def identity_of(folds: Sequence[OuterFold], samples: pd.Index) -> str:
+    """Two runs with the same one tested the same samples, in the same folds."""
+    return digest([samples[fold.test].tolist() for fold in folds])[:8]
 
 
 def _hold_out(share: float, y: Ints, groups: Ints | None, rng: np.random.Generator) -> Split:

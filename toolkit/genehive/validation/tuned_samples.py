@@ -17,7 +17,7 @@ from genehive.dataset import Dataset
 from genehive.errors import InputError
 from genehive.reading.names import loosely
 from genehive.validation.plan import OuterFold
-from genehive.values.quantiles import match_quantiles
+from genehive.values import match_quantiles
 
 # Of the other samples, a former nearest one outranks about half by chance, and nearly all if not.
 _LEAST_OUTRANKED = 0.7
@@ -63,7 +63,7 @@ def on_unseen_samples(
         seen = np.isin(training.groups, training.groups[seen])
     narrowed = [replace(fold, test=fold.test[~seen[fold.test]]) for fold in folds]
     kept = [fold for fold in narrowed if len(fold.test)]
-    if len({code for fold in kept for code in training.labels[fold.test]}) < 2:
+    if len({code for fold in kept for code in training.strata[fold.test]}) < 2:
         raise InputError(
             "The method was tuned on these very samples, so they cannot validate it. "
             "Use other samples, or --no-validate."

@@ -1,4 +1,4 @@
-"""Sorts the options of ``select``, which ``compare`` and ``tune`` take wherever they apply."""
+"""Sorts the options that ``select``, ``compare`` and ``tune`` share."""
 
 import inspect
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from genehive.reading import as_dataset, read
 from genehive.runs.session import Setting
 from genehive.validation.plan import Plan
 
-METHOD_ARGUMENTS = (*STAGES, "options", *(limit.name for limit in LIMITS))
+METHOD_ARGUMENTS = (*STAGES, "options", "trust", *(limit.name for limit in LIMITS))
 READ_ARGUMENTS = tuple(inspect.signature(read).parameters)[1:]
 PLAN_ARGUMENTS = tuple(field.name for field in fields(Plan))
 _SETTING_ARGUMENTS = tuple(field.name for field in fields(Setting))
@@ -50,8 +50,7 @@ def sort_arguments(options: Mapping[str, Any]) -> Arguments:
 
 def read_data(data: Any, arguments: Arguments) -> Dataset:
     """Read a data set, as ``select`` does."""
-    if arguments.setting.status:
-        arguments.setting.status("Reading the data")
+    arguments.setting.show("Reading the data")
     return as_dataset(data, **arguments.reading)
 
 

@@ -1,83 +1,52 @@
 """``select``: choose a panel, validate the choosing, and save and track it all."""
 
-import os
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from genehive.dataset import Dataset
 from genehive.errors import InputError
-from genehive.method import Method
 from genehive.models.model import Model
 from genehive.options import Option, resolve_options
-from genehive.pipeline.composing import Names, compose
-from genehive.pipeline.fitting import SEED, Fit, child_seed, fit
-from genehive.reading import as_dataset
-from genehive.report import write_report
-from genehive.results.record import build_record
-from genehive.results.result import Result
+from genehive.pipeline.composing import compose
+from genehive.pipeline.fitting import Fit, fit
+from genehive.pipeline.seeds import SEED, RunStream, child_seed
+from genehive.results.signal import signal_of
 from genehive.results.tables import panel_table, predictions_table
-from genehive.runs.folder import NewFolder
+from genehive.runs.figures import successes
 from genehive.runs.forecast import Forecast
-from genehive.runs.preparing import prepare_for, ready_to_fit, with_gene_names
-from genehive.runs.tracking import Tracker
-from genehive.runs.workers import JOBS, Workers
-from genehive.validation.estimate import hedge_for
+from genehive.runs.preparing import Pairing, Prepared
+from genehive.runs.session import Session
+from genehive.runs.workspace import Workspace
+from genehive.validation.estimate import held_out_score, left_out_figures, summarise
 from genehive.validation.outer import FoldResult
-from genehive.validation.plan import Plan
-from genehive.validation.procedure import Validation, run_validation
-from genehive.validation.tuned_samples import on_unseen_samples
+from genehive.validation.permutation import permutation_test, run_shuffle
+from genehive.validation.plan import OuterFold, Plan, identity_of
+from genehive.workflows.arguments import read_data, sort_arguments
+from genehive.workflows.result import Result
 
-PathLike = str | os.PathLike[str]
-Status = Callable[[str], None]
-
-RUN_OPTIONS = (
-    SEED,
-    JOBS,
-    Option("permutations", int, 0, "Shuffles of the labels", low=0, high=100_000),
-)
+_OPTIONS = (SEED, Option("permutations", int, 0, "Shuffles of the labels", low=0, high=100_000))
 
 
 def select(
     data: Any,
     method: Any = None,
     *,
-    preprocess: Names = None,
-    prefilter: Names = None,
-    search: str | None = None,
-    fitness: str | None = None,
-    classifier: Any = None,
-    options: Mapping[str, Any] | None = None,
-    max_genes: int | None = None,
-    include: Names = None,
-    exclude: Names = None,
-    max_evaluations: int | None = None,
-    time_limit: float | None = None,
-    panel_only: bool | None = None,
-    knowledge: PathLike | None = None,
     validate: bool = True,
-    folds: int | str = 5,
-    repeats: int = 2,
-    test_size: float | None = None,
     permutations: int = 0,
     random_state: int = 0,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    out: PathLike | None = None,
-    track: bool = True,
-    tracking_uri: str | None = None,
-    status: Status | None = None,
-    **read_options: Any,
+    **options: Any,
 ) -> Result:
     """Choose a gene panel, and estimate on held-out samples how well it will do.
+
+    If it is interrupted, the same call goes on from the fits that were finished.
 
     Parameters
     ----------
     data
         What ``genehive.read`` returns, or a file, ``"example:srbct"`` or a DataFrame with
-        ``read_options`` such as ``labels`` and ``label_column``.
+        its options, such as ``labels`` and ``label_column``.
     method, preprocess, prefilter, search, fitness, classifier, options
         A named method, stages to swap into it, and their options. See ``genehive.compose``.
     max_genes, include, exclude
@@ -86,6 +55,8 @@ def select(
         Limits on the search of each fit, in candidates and in seconds.
     panel_only
         Make a model that needs no gene outside the panel.
+    trust
+        Import paths that a method file may name.
     knowledge
         A folder from ``genehive knowledge``, for the multi-view method.
     validate, folds, repeats, test_size
@@ -101,99 +72,151 @@ def select(
     status
         Receives a line of progress now and then.
     """
-    composed = compose(
-        method,
-        preprocess=preprocess,
-        prefilter=prefilter,
-        search=search,
-        fitness=fitness,
-        classifier=classifier,
-        options=options,
-        max_genes=max_genes,
-        include=include,
-        exclude=exclude,
-        max_evaluations=max_evaluations,
-        time_limit=time_limit,
-        panel_only=panel_only,
-    )
-    plan = Plan(folds, repeats, test_size)
-    given = {"seed": random_state, "jobs": jobs, "permutations": permutations}
-    seed, jobs, permutations = resolve_options(RUN_OPTIONS, given, "select").values()
-    workers, show = Workers(jobs, scheduler), status or (lambda _: None)
-    show("Reading the data")
-    dataset = as_dataset(data, **read_options)
-    composed = with_gene_names(composed, dataset.X.columns, dataset.symbols)
-    dataset, inspection, tuned = prepare_for([composed], dataset)
-    coded, training = ready_to_fit(composed, dataset, knowledge)
-    outer = plan.split(training, seed) if validate and dataset.y is not None else []
-    outer = on_unseen_samples(outer, training, tuned)
+    arguments = sort_arguments(options)
+    composed, plan, setting = compose(method, **arguments.method), arguments.plan, arguments.setting
+    given = {"seed": random_state, "permutations": permutations}
+    seed, permutations = resolve_options(_OPTIONS, given, "select").values()
+    prepared = Prepared(read_data(data, arguments), [composed], arguments.knowledge)
+    dataset, pairing = prepared.dataset, prepared.pair(composed, alone=True)
+    validate = validate and prepared.training.y is not None
+    outer = prepared.testing_unseen(plan.split(prepared.training, seed)) if validate else []
     if permutations and not outer:
         raise InputError("A permutation test needs labels and validation. Drop --permutations.")
-    destination = NewFolder(out, f"{dataset.name}-{composed.name}")
-
-    def run(doing: str, units: Sequence[Callable[[], Any]]) -> list[Any]:
-        outcomes: list[Any] = []
-        begun = time.perf_counter()
-        show(f"{doing}: 0 of {len(units)}")
-        for outcome in workers.run(units):
-            outcomes.append(outcome)
-            if isinstance(outcome, FoldResult):
-                forecast.fitted(outcome.seconds)
-            else:  # A shuffle of the labels is a whole validation.
-                for _ in outer:
-                    forecast.fitted((time.perf_counter() - begun) / len(outcomes) / len(outer))
-            show(f"{doing}: {len(outcomes)} of {len(units)}")
-        return outcomes
-
+    workspace = Workspace.hidden(setting.out, f"{dataset.name}-{composed.name}", pairing.key)
     fewer = "--permutations or --folds" if permutations else "--folds or --repeats"
     forecast = Forecast(1 + len(outer) * (1 + permutations), fewer)
 
-    def searching(candidates: int) -> None:
-        show(f"Selecting genes: {candidates:,} candidates")
-
-    with workers, forecast, Tracker(tracking_uri) if track else nullcontext() as tracker:
-        show("Selecting genes")
-        started = time.perf_counter()
-        fitted = fit(coded, training, child_seed(seed, 0), searching)
-        validation = Validation([], {})
-        if outer:
-            forecast.fitted(time.perf_counter() - started)
-            validation = run_validation(
-                coded, dataset, training, tuned, plan, outer, permutations, seed, run
-            )
-        show("Writing the report")
-        record = build_record(
-            composed, seed, dataset, inspection.to_dict(), fitted, validation.figures
+    with Session(setting, workspace, forecast) as session:
+        fitted = _final_fit(session, forecast, pairing, seed)
+        folds = successes(session.attempts(pairing.fits(outer, controls=True), "Validating"))
+        figures = {}
+        if folds:
+            figures = _validated(session, prepared, pairing, plan, folds, seed)
+            if permutations:
+                null = _shuffled_scores(session, prepared, pairing, plan, permutations, seed)
+                figures["permutation"] = permutation_test(
+                    held_out_score(folds, pairing.training), null
+                )
+        model = None
+        if fitted.predictor:
+            model = Model.named(fitted.predictor, fitted.reads, composed.name, dataset)
+        result = Result(
+            outcome=prepared.training.outcome,
+            method=prepared.named(composed).to_dict(),
+            seed=seed,
+            data=_describe_data(prepared),
+            signal=signal_of(figures, prepared.batch_alone),
+            genes=panel_table(dataset, fitted.panel, folds),
+            predictions=predictions_table(dataset.X.index, prepared.training, folds),
+            fitted_model=model,
+            **_describe_fit(fitted, prepared),
+            **figures,
         )
-        result = _save(record, composed, dataset, fitted, validation, destination)
-        if tracker is None:
-            return result
-        show("Logging to MLflow")
-        run_id = tracker.log_run(result.folder)
-        where = tracker.whereabouts(run_id)
-        return replace(result, record={**result.record, "mlflow_run_id": run_id}, tracking=where)
+
+        def write(folder: Path) -> None:
+            from genehive.report.selection import write_report
+
+            result.write_tables(folder)
+            if model:
+                model.save(folder / "model")
+            write_report(result, dataset, model, folder)
+
+        return replace(result, **session.publish(result.record, write))
 
 
-def _save(
-    record: dict[str, Any],
-    method: Method,
-    dataset: Dataset,
-    fitted: Fit,
-    validation: Validation,
-    destination: NewFolder,
-) -> Result:
-    hedge = hedge_for(record["held_out"])
-    model = None if fitted.classifier is None else Model.from_fit(fitted, method, dataset, hedge)
-    result = Result(
-        record | {"required_genes": model and len(model.required_genes), "hedge": hedge},
-        panel_table(dataset, fitted.panel, validation.folds),
-        predictions_table(dataset, validation.folds),
-        destination.path,
-        fitted_model=model,
-    )
-    with destination.filling() as folder:
-        result.write(folder)
-        if model:
-            model.save(folder / "model")
-        write_report(result, dataset, folder)
-    return replace(result, folder=destination.path)
+def _final_fit(session: Session, forecast: Forecast, pairing: Pairing, seed: int) -> Fit:
+    """Fit on all the samples, here, so that its progress shows and foretells the rest."""
+    foretell, started = forecast.watching(pairing.method), time.perf_counter()
+
+    def progress(candidates: int) -> None:
+        foretell(candidates)
+        session.show(f"Selecting genes: {candidates:,} candidates")
+
+    session.show("Selecting genes")
+    fitted = fit(pairing.method, pairing.training, child_seed(seed, RunStream.FINAL_FIT), progress)
+    if forecast.fits > 1:
+        forecast.fitted(time.perf_counter() - started)
+    return fitted
+
+
+def _validated(
+    session: Session,
+    prepared: Prepared,
+    pairing: Pairing,
+    plan: Plan,
+    results: list[FoldResult],
+    seed: int,
+) -> dict[str, Any]:
+    training, dataset = pairing.training, prepared.dataset
+    folds: list[OuterFold] = [result.fold for result in results]
+    fits = [
+        {
+            "repeat": result.fold.repeat,
+            "fold": result.fold.index,
+            "panel": training.genes[result.panel].tolist(),
+            training.outcome.measure: held_out_score([result], training),
+            "search_score": result.search_score,
+            "search_accuracy": result.search_accuracy,
+            "cut_short": result.cut_short,
+        }
+        for result in results
+    ]
+    figures = summarise(results, training) | {
+        "held_out_calls": sum(len(fold.test) for fold in folds),
+        "validation": plan.to_dict(folds)
+        | {"identity": identity_of(folds, dataset.X.index), "fits": fits},
+    }
+    by_batch = pairing.fits(prepared.testing_unseen(prepared.batch_folds(seed)))
+    if by_batch and dataset.batches is not None:
+        left_out = successes(session.attempts(by_batch, "Leaving out batches"))
+        figures["batches"] = left_out_figures(left_out, sorted(set(dataset.batches)), training)
+    return figures
+
+
+def _shuffled_scores(
+    session: Session, prepared: Prepared, pairing: Pairing, plan: Plan, count: int, seed: int
+) -> list[float]:
+    jobs = [
+        pairing.job(
+            partial(
+                run_shuffle,
+                plan=plan,
+                tuned=prepared.tuned,
+                seed=child_seed(seed, RunStream.SHUFFLES, number),
+            ),
+            [asdict(plan), prepared.tuned.tolist(), seed, number],
+        )
+        for number in range(count)
+    ]
+    return [record["score"] for record in session.records(jobs, "Shuffling labels")]
+
+
+def _describe_data(prepared: Prepared) -> dict[str, Any]:
+    dataset = prepared.dataset
+    return {
+        "name": dataset.name,
+        "checksum": dataset.checksum,
+        **prepared.inspection.to_dict(),
+        "positive_class": dataset.positive_class,
+        "notes": list(dataset.notes),
+    }
+
+
+def _describe_fit(fitted: Fit, prepared: Prepared) -> dict[str, Any]:
+    """Give columns their names back."""
+    genes, search = prepared.dataset.X.columns, fitted.search
+    calibration = fitted.predictor and fitted.predictor.calibration
+    own = ("score", "accuracy", "candidates", "seconds")
+    steps = ("candidates", "score", "size")
+    front = search.front if search else ()
+    return {
+        "panel": genes[fitted.panel].tolist(),
+        "search": search and {name: getattr(search, name) for name in own},
+        "cut_short": fitted.cut_short,
+        "trace": search and [dict(zip(steps, step, strict=True)) for step in search.trace],
+        "front": [scores | {"panel": genes[columns].tolist()} for columns, scores in front] or None,
+        "details": dict(fitted.details),
+        "preprocessing": list(fitted.notes),
+        "required_genes": fitted.predictor and len(fitted.reads),
+        "hedge": calibration.hedge if calibration else 0.0,
+    }

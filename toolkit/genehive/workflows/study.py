@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ from genehive.errors import InputError, unknown_name
 from genehive.method import DEFAULT_METHOD, Method
 from genehive.options import split_names
 from genehive.pipeline.composing import compose
-from genehive.results.study import StudyResult
+from genehive.pipeline.stages import check_trusted
+from genehive.results.study import StudyRecord
 from genehive.runs.folder import home
 from genehive.runs.workspace import Workspace
 from genehive.workflows.arguments import METHOD_ARGUMENTS, PLAN_ARGUMENTS, READ_ARGUMENTS
@@ -35,7 +36,7 @@ def run_study(
     *,
     out: str | os.PathLike[str] | None = None,
     **options: Any,
-) -> dict[str, StudyResult]:
+) -> dict[str, StudyRecord]:
     """Check a study file, and run whatever of it is missing.
 
     Parameters
@@ -51,19 +52,22 @@ def run_study(
     folder = path.parent if data_folder is None else Path(data_folder)
     root = home() / path.stem if out is None else Path(out)
     given = {name: value for name, value in options.items() if value is not None}
+    tables, trust = _read(path), split_names(given.get("trust"))
+    for name in _classifiers(tables):
+        check_trusted(name, trust, path)
     parts: dict[str, dict[str, Any]] = {
         kind: _arguments(kind, table, folder, path.parent) | given | {"out": root / kind}
-        for kind, table in _read(path).items()
+        for kind, table in tables.items()
     }
     for arguments in parts.values():
         Workspace(arguments["out"], "")  # refuses a folder that is not a study's
 
     def comparison(tuned: Method | None) -> Any:
         arguments = dict(parts["compare"])
-        arguments["methods"] = _methods(arguments["methods"], tuned, path.parent)
+        arguments["methods"] = _methods(arguments["methods"], tuned, path.parent, trust)
         return design_comparison(**arguments)
 
-    results: dict[str, StudyResult] = {}
+    results: dict[str, StudyRecord] = {}
     tuned = None
     if "tune" in parts:
         design, setting = design_tuning(**parts["tune"])
@@ -91,6 +95,18 @@ def _read(path: Path) -> dict[str, dict[str, Any]]:
     return tables
 
 
+def _classifiers(entry: Any, named: bool = False) -> Iterator[str]:
+    """Yield every classifier that the file names, at any depth."""
+    if isinstance(entry, dict):
+        for key, value in entry.items():
+            yield from _classifiers(value, key == "classifier")
+    elif isinstance(entry, list):
+        for value in entry:
+            yield from _classifiers(value, named)
+    elif named and isinstance(entry, str):
+        yield from split_names(entry)
+
+
 def _arguments(kind: str, table: Mapping[str, Any], folder: Path, beside: Path) -> dict[str, Any]:
     """Turn a table into the arguments of ``compare`` or ``tune``."""
     arguments = _checked(table, _KEYS[kind], f"[{kind}]")
@@ -111,8 +127,8 @@ def _arguments(kind: str, table: Mapping[str, Any], folder: Path, beside: Path) 
 def _checked(table: Mapping[str, Any], known: tuple[str, ...], where: str) -> dict[str, Any]:
     checked = {}
     for key, value in table.items():
-        if key not in known:
-            raise unknown_name(f"key of {where}", key, known)
+        if key not in known or key == "trust":  # A file cannot vouch for itself.
+            raise unknown_name(f"key of {where}", key, set(known) - {"trust"})
         if key in ("options", "space"):
             value = _flattened(_require(value, dict, key, "a table"))
         elif key in ("preprocess", "prefilter", "objective", "classes", "methods"):
@@ -132,7 +148,7 @@ def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def _methods(entries: Any, tuned: Method | None, beside: Path) -> list[Any]:
+def _methods(entries: Any, tuned: Method | None, beside: Path, trust: Sequence[str]) -> list[Any]:
     def source(name: Any) -> Any:
         return tuned if tuned and name == TUNED else _method_source(name, beside)
 
@@ -141,7 +157,7 @@ def _methods(entries: Any, tuned: Method | None, beside: Path) -> list[Any]:
         if isinstance(entry, dict):
             arguments = _checked(entry, ("name", "method", *METHOD_ARGUMENTS), "a method")
             name, start = arguments.pop("name", None), arguments.pop("method", DEFAULT_METHOD)
-            method = compose(source(start), **arguments)
+            method = compose(source(start), **arguments, trust=trust)
             methods.append(replace(method, name=name or method.name))
         else:
             methods.append(source(entry))

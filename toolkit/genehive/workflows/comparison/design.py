@@ -1,20 +1,20 @@
 """Lays out a comparison, checks it, and runs it."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from genehive.errors import InputError, listing
+from genehive.files import digest
 from genehive.method import Method
 from genehive.options import Option, resolve_options
-from genehive.pipeline.fitting import SEED
+from genehive.pipeline.seeds import SEED
 from genehive.results.comparison import Comparison
 from genehive.runs.forecast import Forecast
+from genehive.runs.preparing import Prepared
 from genehive.runs.session import Session, Setting
-from genehive.runs.tracking.runs import digest
-from genehive.runs.units import Cohort
-from genehive.validation.plan import OuterFold, Plan, batch_folds
+from genehive.validation.plan import OuterFold, Plan
 from genehive.validation.statistics import overlap_ratio
-from genehive.validation.tuned_samples import on_unseen_samples
 from genehive.workflows.arguments import Arguments, read_data, sort_arguments
 from genehive.workflows.comparison.entrants import entrants
 from genehive.workflows.comparison.findings import Cell, findings
@@ -60,7 +60,7 @@ def compare(
 
 
 @dataclass(frozen=True)
-class Design:
+class PlannedComparison:
     """A checked comparison. ``cells`` has one entry for each method on each data set."""
 
     cells: list[Cell]
@@ -70,23 +70,31 @@ class Design:
     def run(self, setting: Setting) -> Comparison:
         methods = list(dict.fromkeys(cell.method.name for cell in self.cells))
         key = digest([cell.key for cell in self.cells])
-        work = [(cell, at) for cell in self.cells for at in range(len(cell.units))]
+        work = [(cell, at) for cell in self.cells for at in range(len(cell.fits))]
         forecast = Forecast(len(work), "--methods, --seeds or --folds")
-        with Session("compare", listing(methods, most=4), key, setting, forecast) as session:
-            session.show(f"Comparing: 0 of {len(work):,} fits")
-            finished = session.as_completed([cell.units[at] for cell, at in work])
-            for done, (index, outcome) in enumerate(finished, 1):
+        name = listing(methods, most=4)
+        with Session.of_study("compare", name, key, setting, forecast) as session:
+            fits = [cell.fits[at] for cell, at in work]
+            for index, attempt in session.as_completed(fits, "Comparing"):
                 cell, at = work[index]
-                cell.add(at, outcome)
+                cell.add(at, attempt)
                 if cell.complete:
                     session.log(cell.tracked())
-                session.show(f"Comparing: {done:,} of {len(work):,} fits")
-            description = {
-                "design": key,
-                "seeds": list(self.seeds),
-                "validation": self.plan and self.plan.to_dict(),
-            }
-            return session.publish(Comparison, description | findings(self.cells), {})
+            result = Comparison(
+                design=key,
+                seeds=list(self.seeds),
+                validation=self.plan and self.plan.to_dict(),
+                **findings(self.cells),
+                **session.account({}),
+            )
+
+            def write(folder: Path) -> None:
+                from genehive.report.comparison import write_report
+
+                result.write_tables(folder)
+                write_report(result, folder)
+
+            return replace(result, **session.publish(result.record, write))
 
 
 def design_comparison(
@@ -97,7 +105,7 @@ def design_comparison(
     validate: bool = True,
     random_state: int = 0,
     **options: Any,
-) -> tuple[Design, Setting]:
+) -> tuple[PlannedComparison, Setting]:
     """Check the arguments of ``compare`` and read the data, without fitting anything."""
     given = {"seed": random_state, "seeds": seeds, "validate": validate}
     first, seeds, validate = resolve_options(_OPTIONS, given, "compare").values()
@@ -106,42 +114,50 @@ def design_comparison(
     plan = arguments.plan if validate else None
     seed_range = range(first, first + seeds)
     cells = []
-    for cohort in _cohorts(data, composed, arguments):
-        every = _folds(cohort, plan, seed_range)
-        batches = batch_folds(cohort.training, cohort.dataset.batches, first) if plan else []
+    for prepared in _prepare(data, composed, arguments):
+        every = _folds(prepared, plan, seed_range)
+        batches = prepared.batch_folds(first) if plan else []
         # What one method was tuned on tests none of them, so that the folds stay identical.
-        folds, batches = (
-            on_unseen_samples(each, cohort.training, cohort.tuned) for each in (every, batches)
-        )
-        fits = [*map(cohort.whole, seed_range), *folds, *batches]
+        folds, batches = prepared.testing_unseen(every), prepared.testing_unseen(batches)
+        fits = [*map(prepared.whole, seed_range), *folds, *batches]
         overlap = overlap_ratio(every) if plan else 0.0
         cells += [
-            Cell(cohort, method, seed_range, overlap, cohort.units(method, fits), len(batches))
+            Cell(
+                prepared,
+                method,
+                seed_range,
+                overlap,
+                prepared.pair(method).fits(fits),
+                len(batches),
+            )
             for method in composed
         ]
-    return Design(cells, plan, seed_range), arguments.setting
+    return PlannedComparison(cells, plan, seed_range), arguments.setting
 
 
-def _cohorts(data: Any, methods: list[Method], arguments: Arguments) -> list[Cohort]:
+def _prepare(data: Any, methods: list[Method], arguments: Arguments) -> list[Prepared]:
     sources = list(data) if isinstance(data, list | tuple) else [data]
     if not sources:
         raise InputError("There is no data set to compare on. Give at least one.")
-    cohorts = [Cohort(read_data(each, arguments), methods, arguments.knowledge) for each in sources]
-    names = [cohort.dataset.name for cohort in cohorts]
-    checksums = [cohort.dataset.checksum for cohort in cohorts]
-    for at, cohort in enumerate(cohorts):
+    data_sets = [
+        Prepared(read_data(each, arguments), methods, arguments.knowledge) for each in sources
+    ]
+    names = [prepared.dataset.name for prepared in data_sets]
+    checksums = [prepared.dataset.checksum for prepared in data_sets]
+    for at, prepared in enumerate(data_sets):
+        prepared.require_outcome()
         if checksums.index(checksums[at]) < at:
             raise InputError(f"{names[at]} repeats an earlier data set. Give each one once.")
         if names.count(names[at]) > 1:
-            cohort.dataset = replace(cohort.dataset, name=f"{names[at]} ({at + 1})")
-    return cohorts
+            prepared.dataset = replace(prepared.dataset, name=f"{names[at]} ({at + 1})")
+    return data_sets
 
 
-def _folds(cohort: Cohort, plan: Plan | None, seeds: range) -> list[OuterFold]:
+def _folds(prepared: Prepared, plan: Plan | None, seeds: range) -> list[OuterFold]:
     """Return every seed's folds, numbered as further repeats."""
     return [
         replace(fold, repeat=at * plan.repeats + fold.repeat)
         for at, seed in enumerate(seeds)
         if plan
-        for fold in plan.split(cohort.training, seed)
+        for fold in plan.split(prepared.training, seed)
     ]

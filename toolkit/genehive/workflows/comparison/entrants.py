@@ -15,7 +15,10 @@ from genehive.workflows.arguments import spellings
 def entrants(methods: Any, shared: Mapping[str, Any]) -> list[Method]:
     """Compose and name each method. A shared option goes to those methods that have it."""
     stages = {name: value for name, value in shared.items() if name != "options"}
-    composed = [replace(compose(each, **stages), name=name) for name, each in _named(methods)]
+    composed = [
+        replace(compose(each, **stages), name=name)
+        for name, each in _named(methods, shared.get("trust"))
+    ]
     for key, value in (shared.get("options") or {}).items():
         if not any(key in _keys(method) for method in composed):
             raise unknown_name("option", key, {k for each in composed for k in each.settings()})
@@ -26,7 +29,7 @@ def entrants(methods: Any, shared: Mapping[str, Any]) -> list[Method]:
     return composed
 
 
-def _named(methods: Any) -> list[tuple[str, Any]]:
+def _named(methods: Any, trust: Any) -> list[tuple[str, Any]]:
     if isinstance(methods, Mapping):
         named = [(str(name), each) for name, each in methods.items()]
     else:
@@ -34,7 +37,7 @@ def _named(methods: Any) -> list[tuple[str, Any]]:
         given = (
             [methods] if alone else split_names(methods) if isinstance(methods, str) else methods
         )
-        named = [(compose(each).name, each) for each in given]
+        named = [(compose(each, trust=trust).name, each) for each in given]
     names = [name for name, _ in named]
     # Method files often hold the same name, and then go by their paths.
     named = [

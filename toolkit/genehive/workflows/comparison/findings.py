@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genehive.files import digest
 from genehive.method import Method
-from genehive.runs.figures import figures_of, first_error, fold_scores, successes, tracked
+from genehive.runs.figures import figures_of, first_error, successes, tracked
+from genehive.runs.preparing import PlannedFit, Prepared
+from genehive.runs.session import Attempt
 from genehive.runs.tracking import Run
-from genehive.runs.tracking.runs import digest
-from genehive.runs.units import Cohort, Outcome, Unit
+from genehive.runs.tracking.runs import name_of
+from genehive.validation.estimate import fold_scores
 from genehive.validation.outer import FoldResult
 from genehive.validation.statistics import corrected_t_test, friedman, holm
 
@@ -22,61 +25,68 @@ from genehive.validation.statistics import corrected_t_test, friedman, holm
 class Cell:
     """One method on one data set.
 
-    Its units are a final fit for each seed, the folds, and ``n_batches`` that leave out a batch.
+    Its fits are a final fit for each seed, the folds, and ``n_batches`` that leave out a batch.
     """
 
-    cohort: Cohort
+    prepared: Prepared
     method: Method
     seeds: range
     overlap: float
-    units: list[Unit]
+    fits: list[PlannedFit]
     n_batches: int
-    _found: dict[int, Outcome] = field(default_factory=dict)
+    _found: dict[int, Attempt] = field(default_factory=dict)
 
     @property
     def data(self) -> str:
-        return self.cohort.dataset.name
+        return self.prepared.dataset.name
 
     @property
     def key(self) -> str:
-        return digest(self.data, self.method.name, [unit.key for unit in self.units])
+        return digest(self.data, self.method.name, [each.job.key for each in self.fits])
 
     @property
     def complete(self) -> bool:
-        return len(self._found) == len(self.units)
+        return len(self._found) == len(self.fits)
 
-    def add(self, position: int, outcome: Outcome) -> None:
-        self._found[position] = outcome
+    def add(self, position: int, attempt: Attempt) -> None:
+        self._found[position] = attempt
 
     @property
-    def outcomes(self) -> list[Outcome]:
-        return [self._found[position] for position in range(len(self.units))]
+    def attempts(self) -> list[Attempt]:
+        return [self._found[position] for position in range(len(self.fits))]
 
     @property
     def finals(self) -> list[FoldResult]:
-        return successes(self.outcomes[: len(self.seeds)])
+        return successes(self.attempts[: len(self.seeds)])
 
     @property
     def folds(self) -> list[FoldResult]:
-        return successes(self.outcomes[len(self.seeds) : len(self.units) - self.n_batches])
+        return successes(self.attempts[len(self.seeds) : len(self.fits) - self.n_batches])
 
     @property
     def batches(self) -> list[FoldResult]:
-        return successes(self.outcomes[len(self.units) - self.n_batches :])
+        return successes(self.attempts[len(self.fits) - self.n_batches :])
 
     @cached_property
     def figures(self) -> dict[str, Any]:
         """None at all if a fit failed, since the other folds alone would flatter the method."""
-        failed = first_error(self.outcomes)
-        return {} if failed else figures_of(self.cohort, self.folds, self.finals, self.batches)
+        failed = first_error(self.attempts)
+        return {} if failed else figures_of(self.prepared, self.folds, self.finals, self.batches)
 
     def panels(self) -> list[list[str]]:
-        return [self.cohort.training.genes[fit.panel].tolist() for fit in self.finals]
+        return [self.prepared.training.genes[fit.panel].tolist() for fit in self.finals]
 
     def tracked(self) -> Run:
-        name = f"{self.method.name} on {self.data}"
-        about = self.cohort, self.method, self.seeds[0]
-        return tracked(self.key, name, "method", *about, self.figures, self.outcomes)
+        return tracked(
+            self.key,
+            f"{name_of(self.method.to_dict())} on {self.data}",
+            kind="method",
+            prepared=self.prepared,
+            method=self.method,
+            seed=self.seeds[0],
+            figures=self.figures,
+            attempts=self.attempts,
+        )
 
 
 def findings(cells: Sequence[Cell]) -> dict[str, Any]:
@@ -84,14 +94,15 @@ def findings(cells: Sequence[Cell]) -> dict[str, Any]:
     sound = [cell for cell in cells if cell.figures]
     by_data = [list(group) for _, group in groupby(sound, lambda cell: cell.data)]
     return {
+        "outcome": cells[0].prepared.training.outcome,
         "methods": {cell.method.name: cell.method.to_dict() for cell in cells},
         "data": {cell.data: _describe_data(cell) for cell in cells},
         "results": [_names(cell) | cell.figures for cell in sound],
-        "panels": [row for cell in sound for row in _panels(cell)],
-        "differences": [row for group in by_data for row in _differences(group)],
+        "panel_rows": [row for cell in sound for row in _panels(cell)],
+        "difference_rows": [row for group in by_data for row in _differences(group)],
         "ranks": _ranks(sound),
-        "overlap": [_overlap(*pair) for group in by_data for pair in combinations(group, 2)],
-        "failures": [_failure(cell) for cell in cells if not cell.figures],
+        "overlap_rows": [_overlap(*pair) for group in by_data for pair in combinations(group, 2)],
+        "failure_rows": [_failure(cell) for cell in cells if not cell.figures],
     }
 
 
@@ -104,15 +115,15 @@ def _pair(first: Cell, second: Cell) -> dict[str, Any]:
 
 
 def _describe_data(cell: Cell) -> dict[str, Any]:
-    dataset = cell.cohort.dataset
+    dataset = cell.prepared.dataset
     return {
         "checksum": dataset.checksum,
         "samples": dataset.X.shape[0],
         "genes": dataset.X.shape[1],
         "classes": len(dataset.classes),
-        "tested": len({row for unit in cell.units for row in unit.fold.test.tolist()}),
-        "notes": cell.cohort.notes,
-        "batch_alone": cell.cohort.batch_alone,
+        "tested": len({row for each in cell.fits for row in each.fold.test.tolist()}),
+        "notes": cell.prepared.notes,
+        "batch_alone": cell.prepared.batch_alone,
     }
 
 
@@ -134,7 +145,7 @@ def _panels(cell: Cell) -> list[dict[str, Any]]:
 def _differences(cells: Sequence[Cell]) -> list[dict[str, Any]]:
     """Test each pair of methods on one data set, the better one first."""
     scored = [
-        (cell, fold_scores(cell.folds, cell.cohort.training.labels)) for cell in cells if cell.folds
+        (cell, fold_scores(cell.folds, cell.prepared.training)) for cell in cells if cell.folds
     ]
     scored.sort(key=lambda entry: -round(entry[1].mean(), 12))
     rows = [
@@ -150,7 +161,9 @@ def _ranks(cells: Sequence[Cell]) -> dict[str, Any] | None:
     by_method: dict[str, dict[str, float]] = {}
     for cell in cells:
         if held_out := cell.figures["held_out"]:
-            by_method.setdefault(cell.method.name, {})[cell.data] = held_out["balanced_accuracy"]
+            by_method.setdefault(cell.method.name, {})[cell.data] = held_out[
+                cell.prepared.training.outcome.measure
+            ]
     scores = pd.DataFrame(by_method).dropna()
     if min(scores.shape) < 2:
         return None
@@ -168,9 +181,9 @@ def _overlap(first: Cell, second: Cell) -> dict[str, Any]:
 
 
 def _failure(cell: Cell) -> dict[str, Any]:
-    failed = len(cell.units) - len(successes(cell.outcomes))
+    failed = len(cell.fits) - len(successes(cell.attempts))
     return _names(cell) | {
         "failed": failed,
-        "fits": len(cell.units),
-        "error": first_error(cell.outcomes),
+        "fits": len(cell.fits),
+        "error": first_error(cell.attempts),
     }

@@ -8,16 +8,16 @@ from genehive.errors import InputError
 from genehive.method import STAGES
 from genehive.options import Option, resolve_options
 from genehive.pipeline.composing import compose
-from genehive.pipeline.fitting import SEED, child_seed
+from genehive.pipeline.seeds import SEED, RunStream, child_seed
 from genehive.results.tuning import Tuning
+from genehive.runs.preparing import Prepared
 from genehive.runs.session import Setting
-from genehive.runs.units import Cohort
-from genehive.validation.plan import Plan, batch_folds
+from genehive.validation.plan import Plan
 from genehive.validation.statistics import overlap_ratio
 from genehive.validation.tuned_samples import marks, on_unseen_samples
 from genehive.workflows.arguments import read_data, sort_arguments
 from genehive.workflows.tuning.objectives import objective_names, objectives_for
-from genehive.workflows.tuning.procedure import Design
+from genehive.workflows.tuning.procedure import PlannedTuning
 from genehive.workflows.tuning.space import Space
 
 _OPTIONS = (
@@ -70,7 +70,7 @@ def design_tuning(
     storage: str | None = None,
     random_state: int = 0,
     **options: Any,
-) -> tuple[Design, Setting]:
+) -> tuple[PlannedTuning, Setting]:
     """Check the arguments of ``tune`` and read the data, without fitting anything."""
     given = [random_state, trials, holdout, prune, storage]
     named = {option.name: value for option, value in zip(_OPTIONS, given, strict=True)}
@@ -79,37 +79,44 @@ def design_tuning(
     base = compose(method, **arguments.method)
     kinds = ("search",) if "fitness" in names else STAGES
     variations = Space(base, space or {}, arguments.method.get("options", ()), kinds)
-    objectives = objectives_for(names, variations)
     as_read = read_data(data, arguments)
-    cohort = Cohort(as_read, [base], arguments.knowledge)
-    training = cohort.training
-    cohort.units(base, [])
+    prepared = Prepared(as_read, [base], arguments.knowledge)
+    training = prepared.training
+    prepared.require_outcome()
+    prepared.pair(base)
+    objectives = objectives_for(names, variations, training.outcome)
 
-    rows = Plan(repeats=1, test_size=holdout).split(training, child_seed(seed, 5))[0].train
+    rows = (
+        Plan(repeats=1, test_size=holdout)
+        .split(training, child_seed(seed, RunStream.TUNING_HOLDOUT))[0]
+        .train
+    )
     inner = [
         replace(fold, train=rows[fold.train], test=rows[fold.test])
-        for fold in arguments.plan.split(training.take_samples(rows), child_seed(seed, 6))
+        for fold in arguments.plan.split(
+            training.take_samples(rows), child_seed(seed, RunStream.TUNING_FOLDS)
+        )
     ]
     if "stability" in names and len(inner) < 2:
         raise InputError("Stability needs at least two folds. Raise --repeats.")
-    tuning = as_read.take_samples(as_read.X.index.isin(cohort.dataset.X.index[rows]))
-    seen = cohort.tuned.copy()
+    tuning = as_read.take_samples(as_read.X.index.isin(prepared.dataset.X.index[rows]))
+    seen = prepared.tuned.copy()
     seen[rows] = True
     outer = arguments.plan.split(training, seed)
-    batches = batch_folds(training, cohort.dataset.batches, seed)
-    design = Design(
-        cohort,
-        variations,
-        objectives,
-        arguments.plan,
-        inner,
-        on_unseen_samples(outer, training, seen),
-        on_unseen_samples(batches, training, seen),
-        overlap_ratio(outer),
-        tuple(sorted({*base.tuned_on, *marks(tuning)})),
-        seed,
-        trials,
-        prune and names in (("accuracy",), ("fitness",)),
-        storage,
+    batches = prepared.batch_folds(seed)
+    design = PlannedTuning(
+        prepared=prepared,
+        space=variations,
+        objectives=objectives,
+        plan=arguments.plan,
+        inner=inner,
+        outer=on_unseen_samples(outer, training, seen),
+        batches=on_unseen_samples(batches, training, seen),
+        overlap=overlap_ratio(outer),
+        tuned_on=tuple(sorted({*base.tuned_on, *marks(tuning)})),
+        seed=seed,
+        trials=trials,
+        prune=prune and names in (("accuracy",), ("fitness",)),
+        storage=storage,
     )
     return design, arguments.setting

@@ -6,6 +6,7 @@ from typing import Any
 
 from genehive.errors import InputError, unknown_name
 from genehive.options import split_names
+from genehive.outcomes import Outcome
 from genehive.runs.tracking.runs import metrics_of
 from genehive.workflows.tuning.space import Space
 
@@ -26,7 +27,7 @@ class Objective:
 OBJECTIVES = {
     objective.name: objective
     for objective in (
-        Objective("accuracy", "held_out.balanced_accuracy", "balanced accuracy", True),
+        Objective("accuracy", "held_out.{measure}", "{label}", True),
         Objective("fitness", "optimistic.score", "search fitness", True),
         Objective("size", "genes", "genes", False),
         Objective("stability", "stability", "stability", True),
@@ -43,9 +44,14 @@ def objective_names(given: Any) -> tuple[str, ...]:
     return names
 
 
-def objectives_for(names: tuple[str, ...], space: Space) -> list[Objective]:
+def objectives_for(names: tuple[str, ...], space: Space, outcome: Outcome) -> list[Objective]:
     """Return the objectives, or refuse a space in which they cannot be compared."""
-    return [_fitness(space) if name == "fitness" else OBJECTIVES[name] for name in names]
+    chosen = [_fitness(space) if name == "fitness" else OBJECTIVES[name] for name in names]
+    words = outcome.to_dict()
+    return [
+        replace(each, metric=each.metric.format(**words), label=each.label.format(**words))
+        for each in chosen
+    ]
 
 
 def _fitness(space: Space) -> Objective:

@@ -3,24 +3,25 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from genehive.errors import InputError
+from genehive.files import digest
 from genehive.method import Method
 from genehive.results.tuning import Tuning
 from genehive.runs.figures import (
     figures_of,
     first_error,
-    fold_scores,
-    fold_weights,
     successes,
     tracked,
 )
 from genehive.runs.forecast import Forecast
-from genehive.runs.session import Session, Setting
+from genehive.runs.preparing import PlannedFit, Prepared
+from genehive.runs.session import Attempt, Failure, Session, Setting
 from genehive.runs.tracking import Run
-from genehive.runs.tracking.runs import digest, metrics_of
-from genehive.runs.units import Cohort, Failure, Outcome, Unit
+from genehive.runs.tracking.runs import metrics_of
+from genehive.validation.estimate import fold_scores, fold_shares
 from genehive.validation.outer import FoldResult
 from genehive.validation.plan import OuterFold, Plan
 from genehive.validation.statistics import corrected_t_test
@@ -35,7 +36,7 @@ from genehive.workflows.tuning.space import Space
 
 
 @dataclass(frozen=True)
-class Design:
+class PlannedTuning:
     """A checked tuning.
 
     Parameters
@@ -48,7 +49,7 @@ class Design:
         How far the outer folds share samples, for the t-test.
     """
 
-    cohort: Cohort
+    prepared: Prepared
     space: Space
     objectives: list[Objective]
     plan: Plan
@@ -65,7 +66,7 @@ class Design:
     @cached_property
     def key(self) -> str:
         """Depends on all that decides a trial, and so not on how many there are."""
-        defaults = [unit.key for unit in self.cohort.units(self.space.base, self.inner)]
+        defaults = [each.job.key for each in self.prepared.pair(self.space.base).fits(self.inner)]
         space = [repr(dimension) for dimension in self.space.dimensions]
         return digest(defaults, space, [each.name for each in self.objectives], self.prune)
 
@@ -74,9 +75,9 @@ class Design:
         return replace(method, name=f"{self.space.base.name}-tuned", tuned_on=self.tuned_on)
 
     def run(self, setting: Setting) -> Tuning:
-        name = f"{self.space.base.name} on {self.cohort.dataset.name}"
+        name = f"{self.space.base.name} on {self.prepared.dataset.name}"
         forecast = Forecast(self.trials * len(self.inner), "--trials or --folds")
-        session = Session("tune", name, self.key, setting, forecast)
+        session = Session.of_study("tune", name, self.key, setting, forecast)
         trials = Trials(self.storage, f"genehive-{self.key[:16]}", self.objectives, self.seed)
         with session, lost_storage_explained():
             worker = session.workspace.identity
@@ -91,36 +92,43 @@ class Design:
                 if record["worker"] == worker:
                     session.log(Run(**record["run"]))
             figures = self._conclude(session, trials, records)
-            return session.publish(Tuning, figures, metrics_of(figures["tuned"]))
+            result = Tuning(**figures, **session.account(metrics_of(figures["tuned"])))
+
+            def write(folder: Path) -> None:
+                from genehive.report.tuning import write_report
+
+                result.write_tables(folder)
+                write_report(result, folder)
+
+            return replace(result, **session.publish(result.record, write))
 
     def _run_trial(self, session: Session, trial: Trial) -> dict[str, Any]:
-        method, outcomes = self.space.base, list[Outcome]()
+        method, attempts = self.space.base, list[Attempt]()
         try:
             if trial.number:
                 method = self.space.draw(trial.pick)
             else:
                 for dimension, value in self.space.defaults().items():
                     trial.fix(dimension, value)
-            outcomes += self._folds_until_pruned(session, trial, method)
+            attempts += self._folds_until_pruned(session, trial, method)
         except InputError as error:
-            outcomes.append(Failure(str(error)))
+            attempts.append(Failure(str(error)))
         state, figures, values = "pruned", {}, None
-        if len(successes(outcomes)) == len(self.inner):
-            figures = figures_of(self.cohort, successes(outcomes), successes(outcomes))
+        if len(successes(attempts)) == len(self.inner):
+            figures = figures_of(self.prepared, successes(attempts), successes(attempts))
             state, values = "complete", [each.value(figures) for each in self.objectives]
             if None in values:
-                outcomes.append(Failure("An objective is undefined for this method."))
-        if error_message := first_error(outcomes):
+                attempts.append(Failure("An objective is undefined for this method."))
+        if error_message := first_error(attempts):
             state, values = "failed", None
         key = digest(self.key, trial.number, trial.params)
-        about = self.cohort, method, self.seed, figures, outcomes
-        run = tracked(key, f"trial {trial.number}", "trial", *about)
+        run = self._tracked(key, f"trial {trial.number}", "trial", method, figures, attempts)
         return {
             "number": trial.number,
             "worker": session.workspace.identity,
             "state": state,
             "values": values,
-            "folds": len(successes(outcomes)),
+            "folds": len(successes(attempts)),
             "error": error_message,
             "params": trial.params,
             "metrics": run.metrics,
@@ -129,20 +137,19 @@ class Design:
 
     def _folds_until_pruned(
         self, session: Session, trial: Trial, method: Method
-    ) -> Iterator[Outcome]:
+    ) -> Iterator[Attempt]:
         """Decide after each fold in turn, so that how many ran at once cannot matter."""
-        y, units = self.cohort.training.labels, self.cohort.units(method, self.inner)
-        weights, total = fold_weights(self.inner, y), 0.0
-        wave = session.workers.width if self.prune and trial.prunable else len(units)
-        for done, outcome in enumerate(_in_waves(session, units, wave), 1):
-            yield outcome
-            if not isinstance(outcome, FoldResult):
+        fits, total = self.prepared.pair(method).fits(self.inner), 0.0
+        wave = session.workers.width if self.prune and trial.prunable else len(fits)
+        for done, attempt in enumerate(_in_waves(session, fits, wave), 1):
+            yield attempt
+            if not isinstance(attempt, FoldResult):
                 return
             if self.objectives[0].name == "accuracy":
-                total += float(weights[done - 1] @ (outcome.calls == y[outcome.fold.test]))
+                total += float(fold_shares([attempt], self.inner, self.prepared.training)[0])
             else:
-                total += (outcome.search_score or 0) / len(units)
-            if self.prune and done < len(units) and trial.lags(done, total):
+                total += (attempt.search_score or 0) / len(fits)
+            if self.prune and done < len(fits) and trial.lags(done, total):
                 return
 
     def _conclude(
@@ -157,33 +164,49 @@ class Design:
         methods = {each["number"]: self._method_of(each) for each in front}
         best = front[0]["number"]
         session.show("Testing on the samples that the tuning never saw")
-        dataset = self.cohort.dataset
+        dataset = self.prepared.dataset
         return {
             "design": digest(self.key, len(records)),
-            "method": methods[best].to_dict(),
+            "outcome": self.prepared.training.outcome,
+            "trust": [methods[best].classifier.name],
+            "method_record": methods[best].to_dict(),
             "best": best,
             **self._final_test(session, methods[best]),
             "data": {
                 "name": dataset.name,
                 "checksum": dataset.checksum,
-                "notes": self.cohort.notes,
-                "batch_alone": self.cohort.batch_alone,
+                "notes": self.prepared.notes,
+                "batch_alone": self.prepared.batch_alone,
             },
             "seed": self.seed,
             "validation": self.plan.to_dict(),
             "objectives": [asdict(objective) for objective in self.objectives],
             "space": {each.name: each.describe() for each in self.space.dimensions},
             "importance": trials.importances(),
-            "front": [
+            "front_rows": [
                 {"number": number, "method": method.to_dict()}
                 for number, method in methods.items()
                 if len(self.objectives) > 1
             ],
-            "trials": [
+            "trial_rows": [
                 {name: value for name, value in each.items() if name not in ("run", "worker")}
                 for each in records
             ],
         }
+
+    def _tracked(
+        self, key: str, name: str, kind: str, method: Method, figures: Any, attempts: list[Attempt]
+    ) -> Run:
+        return tracked(
+            key,
+            name,
+            kind=kind,
+            prepared=self.prepared,
+            method=method,
+            seed=self.seed,
+            figures=figures,
+            attempts=attempts,
+        )
 
     def _method_of(self, record: dict[str, Any]) -> Method:
         if record["number"] == 0:
@@ -195,18 +218,18 @@ class Design:
         found: dict[str, Any] = {}
         scores = []
         for role, method in (("tuned", tuned), ("defaults", self.space.base)):
-            units = self.cohort.units(method, [*self.outer, *self.batches])
-            outcomes = session.outcomes(units)
-            if error := first_error(outcomes):
+            fits = self.prepared.pair(method).fits([*self.outer, *self.batches])
+            attempts = session.attempts(fits)
+            if error := first_error(attempts):
                 found[role] = {"error": error}
             else:
-                results = successes(outcomes)
+                results = successes(attempts)
                 folds, batches = results[: len(self.outer)], results[len(self.outer) :]
-                found[role] = figures_of(self.cohort, folds, folds, batches)
-                scores.append(fold_scores(folds, self.cohort.training.labels))
-            key = digest(role, [unit.key for unit in units])
-            about = self.cohort, method, self.seed, found[role], outcomes
-            session.log(tracked(key, f"{role}, on unseen samples", "method", *about))
+                found[role] = figures_of(self.prepared, folds, folds, batches)
+                scores.append(fold_scores(folds, self.prepared.training))
+            key = digest(role, [each.job.key for each in fits])
+            name = f"{role}, on unseen samples"
+            session.log(self._tracked(key, name, "method", method, found[role], attempts))
         paired = len(scores) == 2
         return found | {
             "gain": corrected_t_test(scores[0] - scores[1], self.overlap) if paired else None,
@@ -217,6 +240,6 @@ class Design:
         }
 
 
-def _in_waves(session: Session, units: Sequence[Unit], wave: int) -> Iterator[Outcome]:
-    for start in range(0, len(units), wave):
-        yield from session.outcomes(units[start : start + wave])
+def _in_waves(session: Session, fits: Sequence[PlannedFit], wave: int) -> Iterator[Attempt]:
+    for start in range(0, len(fits), wave):
+        yield from session.attempts(fits[start : start + wave])

@@ -6,9 +6,7 @@ from typing import Any
 import click
 
 from genehive.cli.progress import status_line
-from genehive.components import load_target
 from genehive.errors import printable
-from genehive.registry import registry
 
 
 def _file(flag: str, help: str) -> Any:
@@ -30,7 +28,7 @@ def _file(flag: str, help: str) -> Any:
 @click.option("--mirror", metavar="URL", help="Fetch them from this folder on a server.")
 @click.option("--jobs", type=click.IntRange(1), default=1, help="Threads that align sequences.")
 @click.option("--out", required=True, type=Path, metavar="DIR", help="The folder to build.")
-def command(
+def knowledge(
     out: Path, taxon: int, download: bool, mirror: str | None, jobs: int, **files: Path | None
 ) -> None:
     """Build the biological view of the genes that --method umvmo needs.
@@ -38,7 +36,9 @@ def command(
     Any of the three sources will do: GO, interactions and sequences. Files may be compressed.
     """
     with status_line() as status:
-        knowledge = load_target(registry().get("view", "intdis").builder)(
+        from genehive_plugins.multiview.knowledge.build import build
+
+        built = build(
             {source: path for source, path in files.items() if path},
             out,
             download=download or bool(mirror),
@@ -47,5 +47,5 @@ def command(
             jobs=jobs,
             status=status,
         )
-    for line in knowledge.summary():
+    for line in built.summary():
         click.echo(printable(line))

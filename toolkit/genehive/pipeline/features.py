@@ -1,0 +1,53 @@
+"""Samples as a classifier sees them, for any panel."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from genehive.contracts import Ints, Training
+from genehive.models.steps import Steps, apply_steps, for_genes, narrow
+
+
+@dataclass(frozen=True)
+class Preprocessed:
+    """Some ``rows`` and ``columns`` of the ``given`` samples, after the fitted ``steps``.
+
+    Genes are numbered by their places among the ``columns``.
+    """
+
+    given: Training
+    rows: Ints
+    columns: Ints
+    steps: Steps
+    made: Training | None = None
+
+    @cached_property
+    def whole(self) -> Training:
+        """All the genes, preprocessed."""
+        if self.made:
+            return self.made
+        raw = self.raw()
+        return replace(raw, X=apply_steps(self.steps, raw.X, overwrite=True))
+
+    def raw(self, genes: Ints | None = None) -> Training:
+        """A copy of the values as they were given."""
+        columns = self.columns if genes is None else self.columns[genes]
+        if len(columns) == self.given.X.shape[1]:
+            return self.given.take_samples(self.rows).take_genes(columns)
+        return self.given.take_genes(columns).take_samples(self.rows)
+
+    def features(self, panel: Ints) -> Training:
+        if not narrow(self.steps):
+            return self.whole.take_genes(panel)
+        raw = self.raw(panel)
+        return replace(raw, X=apply_steps(for_genes(self.steps, panel, len(self.columns)), raw.X))
+
+    def on_rows(self, rows: Ints) -> Self:
+        """Other rows of the given samples, under the same steps."""
+        return replace(self, rows=rows, made=None)
+
+    def places(self, genes: Ints) -> Ints:
+        """Return the places of these columns of the given samples."""
+        return np.searchsorted(self.columns, genes)

@@ -1,0 +1,55 @@
+"""Builds the predictor around a settled panel and its rule."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from genehive.contracts import Ints
+from genehive.method import Method, Stage
+from genehive.models.calibration import Calibration
+from genehive.models.predictor import Predictor
+from genehive.models.rules import Rule
+from genehive.models.screens import Screens
+from genehive.models.steps import cut_to_panel, split_steps
+from genehive.pipeline.features import Preprocessed
+from genehive.pipeline.rehearsing import rehearse, stand_in_folds
+from genehive.pipeline.searching import Found
+
+
+def build_predictor(
+    method: Method,
+    samples: Preprocessed,
+    found: Found,
+    rule: Rule,
+    *,
+    classifier: Stage,
+    rng: np.random.Generator,
+    checked: bool,
+) -> tuple[Predictor, Ints]:
+    """Return the predictor, and the places of the genes that it reads."""
+    training, panel, calibration = samples.whole, found.panel, None
+    if rule.gives_probabilities:
+        folds = found.inner_folds or stand_in_folds(training, panel, found.forced, rng)
+        rows, evidence = rehearse(classifier, samples, folds, rule.classes)
+        calibration = Calibration.fit(
+            evidence, np.searchsorted(rule.classes, training.labels[rows])
+        )
+    raw = samples.raw()
+    sample_steps, gene_steps = split_steps(samples.steps, raw.X, panel)
+    check = Screens.fit(raw, sample_steps, panel, panel_only=method.panel_only) if checked else None
+    reads = check.columns if check else panel
+    if (cut := cut_to_panel(sample_steps, raw.X, reads)) is None:
+        reads = np.arange(raw.X.shape[1])
+    else:
+        sample_steps, panel = cut, np.arange(len(panel))
+        check = check and replace(check, columns=np.arange(len(reads)))
+    predictor = Predictor(
+        outcome=training.outcome,
+        sample_steps=sample_steps,
+        panel=panel,
+        gene_steps=gene_steps,
+        rule=rule,
+        calibration=calibration,
+        check=check,
+    )
+    return predictor, reads

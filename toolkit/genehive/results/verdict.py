@@ -1,0 +1,71 @@
+"""What a selection's validation showed, and what it did not."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from genehive.outcomes import Outcome
+from genehive.results.selection import SelectionRecord
+from genehive.validation.outer import CONTROLS
+
+_UNSTABLE_BELOW = 0.4
+
+
+def verdict(result: SelectionRecord) -> list[str]:
+    held_out, outcome = result.held_out, result.outcome
+    if held_out is None:
+        return ["This panel was not validated, so how it will do on new samples is unknown."]
+    estimate, chance = held_out[outcome.measure], held_out["chance"]
+
+    def about(score: float) -> str:
+        return outcome.shown(score, roughly=True)
+
+    if result.signal == "not-shown":
+        return [
+            f"No signal was shown: the held-out {outcome.label}, {outcome.shown(estimate)}, is no "
+            f"better than chance ({outcome.shown(chance)}) within its uncertainty, from "
+            f"{held_out['samples']} samples. Do not rely on this panel."
+        ]
+    if result.signal == "confounded":
+        return [
+            f"No signal was shown beyond the batches: they cannot be left out, so the "
+            f"held-out {about(estimate)} may only measure batch. Do not rely on this panel."
+        ]
+    low, high = held_out["interval"]
+    sentences = [
+        f"On new samples like these, expect a {outcome.label} of about {about(estimate)} "
+        f"({about(low)} to {about(high)}); chance is {about(chance)}."
+    ]
+    if result.method["tuned_on"] and held_out["samples"] < result.data["samples"]:
+        sentences.append(f"Only the {held_out['samples']} samples that no tuning saw were tested.")
+    if result.method["include"]:
+        sentences.append("That holds only if the included genes were chosen without these samples.")
+    sentences += _against_controls(result, estimate)
+    if not result.batches and any(
+        each["kind"] == "batch-confounded" for each in result.data["findings"]
+    ):
+        sentences.append(
+            f"Part of that may be batch, which alone gives {about(result.data['batch_alone'])}: "
+            "do not rely on calls of a class that lies within one batch."
+        )
+    if (across := fall_across_batches(vars(result), outcome)) is not None:
+        sentences.append(f"On a batch that it has never seen, it reaches only {about(across)}.")
+    if result.stability is not None and result.stability < _UNSTABLE_BELOW:
+        sentences.append("Folds chose different genes, so this panel is one of many as good.")
+    return sentences
+
+
+def fall_across_batches(figures: Mapping[str, Any], outcome: Outcome) -> float | None:
+    """The score on batches that were left out, if it is below the interval of the other folds."""
+    score = (figures.get("batches") or {}).get(outcome.measure)
+    return score if score is not None and score < figures["held_out"]["interval"][0] else None
+
+
+def _against_controls(result: SelectionRecord, estimate: float) -> Iterator[str]:
+    gains, scores = result.gain_over_controls or {}, result.controls or {}
+    if beaten := [CONTROLS[name] for name, (least, _) in gains.items() if least > 0]:
+        yield f"The selection does better than {' and '.join(beaten)}."
+    unbeaten = [name for name, (least, _) in gains.items() if least <= 0]
+    if level := [CONTROLS[name] for name in unbeaten if estimate <= scores[name]]:
+        yield f"The selection does no better than {' or '.join(level)}."
+    if ahead := [CONTROLS[name] for name in unbeaten if estimate > scores[name]]:
+        yield f"Within the noise, it does no better than {' or '.join(ahead)}."

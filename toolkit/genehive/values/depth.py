@@ -1,0 +1,30 @@
+"""Signs that samples differ in depth or brightness."""
+
+import numpy as np
+
+from genehive.arrays import Bools, Floats, Ints
+
+
+def undetected(X: Floats) -> tuple[Bools, bool]:
+    """Mark each sample's lowest values or, if they are more, its gaps; and say if it is the gaps.
+
+    Either may stand for a gene without reads, whatever was done to the counts since.
+    """
+    lowest, gaps = np.equal(X, np.fmin.reduce(X, axis=1, keepdims=True)), np.isnan(X)
+    by_gaps = bool(np.count_nonzero(gaps) > np.count_nonzero(lowest))
+    return gaps if by_gaps else lowest, by_gaps
+
+
+def levels_differ(levels: Floats, y: Ints, ratio: float, alpha: float) -> Floats | None:
+    """Return each class's mean log level, if they differ by this ratio and by ANOVA at alpha."""
+    from scipy.special import fdtrc
+
+    logs, sizes = np.log(levels), np.bincount(y)
+    means = np.bincount(y, logs) / sizes
+    if np.ptp(means) < np.log(ratio) or len(y) == len(sizes):
+        return None
+    between, within = sizes @ (means - logs.mean()) ** 2, ((logs - means[y]) ** 2).sum()
+    freedom = len(sizes) - 1, len(y) - len(sizes)
+    if within and fdtrc(*freedom, between / freedom[0] / (within / freedom[1])) > alpha:
+        return None
+    return means
