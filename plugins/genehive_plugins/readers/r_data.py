@@ -24,13 +24,17 @@ def read(source: Source) -> pd.DataFrame:
             "This R data file holds no data frame or named matrix. In R, save one, as with "
             "saveRDS(assay(x), file) or saveRDS(exprs(x), file)."
         )
-    if len(tables) > 1 and not source.all_text:
-        if source.layer is None:
-            raise InputError(f"The R data file holds {listing(tables)}. Name one with --layer.")
+    if source.all_text:  # a sample sheet is the smallest
+        tables = {"sheet": min(tables.values(), key=lambda each: each.size)}
+    elif source.layer:
         if source.layer not in tables:
             raise unknown_name("layer", source.layer, tables)
         tables = {source.layer: tables[source.layer]}
-    table = min(tables.values(), key=lambda each: each.size)  # a sample sheet is the smallest
+    largest = max(each.size for each in tables.values())
+    large = [name for name, each in tables.items() if each.size >= largest / 5]
+    if len(large) > 1:
+        raise InputError(f"The R data file holds {listing(large)}. Name one with --layer.")
+    table = tables[large[0]]
     return table if isinstance(table, pd.DataFrame) else table.to_pandas().rename_axis(None)
 
 

@@ -1,6 +1,7 @@
 """Reading knowledge files as they come, and the command that builds the folder."""
 
 import gzip
+import tarfile
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -48,6 +49,13 @@ def test_layouts_of_interactions(tmp_path, header, row):
     text = header + "".join(row.format(*edge) for edge in EDGES) + "\n"
     (tmp_path / "edges").write_bytes(text.replace(";0.", ";0,").encode())
     assert list(read_interactions(tmp_path / "edges").itertuples(index=False)) == EDGES
+
+
+def test_interactions_in_a_tar_archive(tmp_path):
+    (tmp_path / "edges.txt").write_text("".join(HITPREDICT.format(*edge) for edge in EDGES))
+    with tarfile.open(tmp_path / "edges.txt.tgz", "w:gz") as archive:
+        archive.add(tmp_path / "edges.txt", "edges.txt")
+    assert list(read_interactions(tmp_path / "edges.txt.tgz").itertuples(index=False)) == EDGES
 
 
 def test_edges_without_scores_weigh_the_same(tmp_path):

@@ -65,3 +65,13 @@ def test_anndata_and_its_layers(on_disk):
     assert genehive.read(data, layer="raw").X.columns.tolist() == ["G1", "G2", "G3"]
     with pytest.raises(InputError, match="Did you mean counts"):
         genehive.read(data, layer="count")
+
+
+def test_genes_without_names_are_not_matched_to_other_places():
+    pd.DataFrame(np.random.default_rng(0).random((30, 2)), columns=["GSM1", "GSM2"]).to_csv(
+        "data.csv", index=False
+    )
+    genes = genehive.read("data.csv").X.columns.tolist()
+    assert genehive.read("data.csv", known_genes=genes).X.shape == (2, 30)
+    with pytest.raises(InputError, match="30 genes without names, where 31"):
+        genehive.read("data.csv", known_genes=[*genes, "g31"])

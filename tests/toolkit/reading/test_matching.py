@@ -29,6 +29,7 @@ def test_spellings(wanted, offered, places):
         ("ENSG01", "ENSG01.1 ENSG01.2", "ambiguous: ENSG01 fits ENSG01.1 and ENSG01.2"),
         ("CAD", "cad Cad", "ambiguous: CAD fits cad and Cad"),
         ("Cad cad", "CAD", "ambiguous"),
+        ("A A__2 A__3", "A A__2", "ambiguous: A fits A and A__2"),
         ("SEPT2", "2-Sep ACTB", "into dates (2-Sep)"),
         ("1-Mar", "MARCH1 ACTB", "into dates (1-Mar)"),
     ],

@@ -1,11 +1,12 @@
 """Gets a ``Matrix`` from whatever a user gives: a file, a folder, files, a frame or an AnnData."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from genehive.errors import InputError, unknown_name
@@ -14,8 +15,9 @@ from genehive.reading.layout import arrange
 from genehive.reading.loading import EXAMPLES, load, locate
 from genehive.reading.orientation import Clues
 from genehive.reading.source import Source
-from genehive.reading.tables import Grid, Matrix
+from genehive.reading.tables import Grid, Matrix, named
 
+_LARGEST_PANEL = 20
 _LARGEST_SAMPLE_BYTES = 60_000_000
 """A quarter of a million transcripts under GENCODE's long names take 40 MB."""
 
@@ -57,6 +59,7 @@ def read_matrix(
     table = load(source)
     example = next((name for name, each in EXAMPLES.items() if each == path), None)
     matrix = arrange(table, samples_in, clues) if isinstance(table, Grid) else table
+    _refuse_shifted_genes(matrix, clues.genes)
     return matrix, names.tidy(example or Path(source.name).stem) or "data"
 
 
@@ -75,6 +78,18 @@ def are_samples(paths: Sequence[Any]) -> bool:
         return len(read_matrix([smallest], Clues())[0].values) == 1
     except (InputError, OSError):
         return False  # reading them as cohorts says what is wrong
+
+
+def _refuse_shifted_genes(matrix: Matrix, known: Collection[str]) -> None:
+    """Genes without names are numbered, so they can stand only for as many numbered genes."""
+    count = np.shape(matrix.values)[1]
+    unnamed = matrix.genes is None or all(gene == "" for gene in matrix.genes)
+    numbered = len(known) > _LARGEST_PANEL and set(known) == set(named(None, len(known), "g"))
+    if unnamed and numbered and count != len(known):
+        raise InputError(
+            f"The file has {count:,} genes without names, where {len(known):,} are expected, so "
+            "they cannot be matched. Give the same genes in the same order."
+        )
 
 
 def _located(data: Any) -> tuple[Path, tuple[Path, ...]]:

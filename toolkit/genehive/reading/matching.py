@@ -157,6 +157,12 @@ def _by_name(wanted: list[str], offered: list[str]) -> Matches:
     ambiguous: dict[str, list[str]] = {}
     if (places >= 0).all():
         return Matches(wanted, offered, places)
+    # Repeats of a name are told apart by their order, which means nothing once some are gone.
+    thinned = {unsuffixed(gene) for gene in wanted if "__" in gene and gene not in place_of}
+    thinned = {stem for stem in thinned if f"{stem}__2" in place_of}
+    for at, gene in enumerate(wanted if thinned else ()):
+        if (stem := unsuffixed(gene)) in thinned:
+            places[at], ambiguous[gene] = -1, [stem, f"{stem}__2"]
     for ours, theirs in zip(_spellings(wanted), _spellings(offered), strict=True):
         seekers = defaultdict(list)
         for at in np.flatnonzero(places < 0).tolist():

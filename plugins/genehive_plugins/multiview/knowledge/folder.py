@@ -13,6 +13,7 @@ from scipy import sparse
 
 from genehive.contracts import Training
 from genehive.errors import InputError
+from genehive.reading.matching import match_genes
 from genehive.reading.names import unsuffixed
 from genehive_plugins.multiview.distances import UNKNOWN, Distances, Genes
 from genehive_plugins.multiview.knowledge.identifiers import check_overlap
@@ -107,7 +108,8 @@ class Knowledge:
     def rows(self, names: Sequence[Any]) -> Genes:
         """Find probes or gene symbols, also those that were repeated in the data."""
         known = {gene: row for row, gene in enumerate(self.genes)} | self.probes
-        return np.array([known.get(unsuffixed(str(name)), UNKNOWN) for name in names], np.uint16)
+        places = match_genes([unsuffixed(str(name)) for name in names], known).places
+        return np.array([*known.values(), UNKNOWN], np.uint16)[places]
 
 
 def resources(
@@ -116,10 +118,12 @@ def resources(
     """Refuse knowledge that is missing or about other genes, and hand the fits its path."""
     if "intdis" in views:
         knowledge = _required(folder)
+        known = [*knowledge.probes, *knowledge.genes]
+        places = match_genes(map(str, genes), known).places.tolist()
         check_overlap(
-            list(map(str, genes)),
+            [str(gene) if at < 0 else known[at] for gene, at in zip(genes, places, strict=True)],
             "the data",
-            [*knowledge.probes, *knowledge.genes],
+            known,
             f"the knowledge in {folder}",
             "Build it with --probes, a table from the data's identifiers to gene symbols.",
         )
