@@ -17,6 +17,8 @@ from genehive_plugins.classifiers.svm.rows import fill_row
 from genehive_plugins.classifiers.svm.solver import begin, optimise, place_of
 from genehive_plugins.classifiers.svm.workspace import DUAL, GAP, LABEL, LOWER, UPPER, Workspace
 
+_JUST_WRONG = -0.01
+
 
 @inlined
 def member(w: Workspace, p: int, sample: int) -> int:
@@ -38,8 +40,12 @@ def start_pair(w: Workspace, p: int) -> int:
 
 
 @merged
-def _in_fold(w: Workspace, p: int) -> int:
-    """Return the state that holds pair p without the samples that this fold leaves out."""
+def _in_fold(w: Workspace, p: int, eased: int) -> int:
+    """Return the state that holds pair p without the samples that this fold leaves out.
+
+    A member that is ``eased`` stays, but need only reach a margin just under zero. Then either its
+    dual falls to zero after all, or it is wrong even with its help: the same vote, in fewer steps.
+    """
     s, v = p + w.n_pairs, w.vectors
     full, state = w.states[p], w.states[s]
     if state.stamp == w.fold_stamp:
@@ -55,7 +61,7 @@ def _in_fold(w: Workspace, p: int) -> int:
     state.kernel, state.basis, state.scale = full.kernel, full.basis, full.scale
     state.bias, state.noise = full.bias, full.noise
     for i in range(0, state.members, LANES):
-        for plane in range(LABEL):
+        for plane in range(LABEL + 1):
             store(v, (s, plane, i), load(v, (p, plane, i)))
     for a in range(full.basis + 1):
         w.basis[s, a] = w.basis[p, a]
@@ -66,6 +72,10 @@ def _in_fold(w: Workspace, p: int) -> int:
         j = member(w, p, w.removed[k])
         if j >= 0 and v[s, DUAL, j] == 0:
             v[s, LOWER, j] = v[s, UPPER, j] = 0.0
+    if eased >= 0:
+        v[s, GAP, eased] -= (1 - _JUST_WRONG) * v[s, LABEL, eased]
+        v[s, LABEL, eased] *= _JUST_WRONG
+    w.eased = eased
     begin(w, s, full.kernel, w.fold_stamp)
     return s
 
@@ -107,7 +117,7 @@ def _decide(w: Workspace, p: int, sample: int) -> float:
     """Return the decision value, or stop at the first state that has to be solved for it."""
     v, s, j = w.vectors, start_pair(w, p), member(w, p, sample)
     if w.solving < 0 and not w.apart:
-        first = w.removed_starts[w.fold]
+        first, eased = w.removed_starts[w.fold], -1
         alone = w.removed_starts[w.fold + 1] == first + 1 and w.removed[first] == sample
         if j >= 0 and alone and not w.exact:
             # Leaving a sample out never helps it.
@@ -115,7 +125,9 @@ def _decide(w: Workspace, p: int, sample: int) -> float:
                 return -v[p, LABEL, j]
             if v[p, DUAL, j] and _stays_right(w, p, j):
                 return v[p, LABEL, j]
-        s = _in_fold(w, p)
+            if v[p, DUAL, j] and w.test_starts[w.fold + 1] == w.test_starts[w.fold] + 1:
+                eased = j
+        s = _in_fold(w, p, eased)
     return _value(w, s, j, sample) if w.solving < 0 else 0.0
 
 

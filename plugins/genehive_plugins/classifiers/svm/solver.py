@@ -214,7 +214,7 @@ def _restart(w: Workspace, s: int) -> None:
 
 @kernel(forceinline=False)
 def optimise(w: Workspace, last: int) -> None:
-    """Solve the states from ``w.solving`` to ``last``: zero the duals of ``w.leaving``, then pivot.
+    """Solve the states from ``w.solving`` to ``last``: move the duals of ``w.leaving``, then pivot.
 
     Drift, or stalling, brings a restart with ten times the tolerance, so this always ends.
     If the effort is spent, it returns early, and can be called again to go on.
@@ -232,10 +232,13 @@ def optimise(w: Workspace, last: int) -> None:
             forced = w.n_leaving > 0
             if forced:
                 j = w.leaving[w.n_leaving - 1]
-                sign, place = -v[s, LABEL, j], place_of(w, s, j)
-                v[s, LOWER, j] = v[s, UPPER, j] = 0.0
+                sign, place = (-1.0 if j < state.split else 1.0), place_of(w, s, j)
+                w.n_leaving -= 1
                 if place:
                     _leave_basis(w, s, place)
+                forced = j != w.eased
+                if forced:
+                    v[s, LOWER, j] = v[s, UPPER, j] = 0.0
             else:
                 j = _worst(w, s, 0.0, w.laxity * (_TOLERANCE + state.noise))
                 if j < 0:
@@ -246,7 +249,7 @@ def optimise(w: Workspace, last: int) -> None:
                     w.moves, state.stale = 0, True
                     continue
             _move(w, s, j, sign, forced)
-            w.n_leaving, w.moves = w.n_leaving - int(forced), w.moves + 1
+            w.moves += 1
             w.effort -= (state.basis + LANES) * (state.members + 2 * state.basis)
         if state.noise > _TOLERANCE / 100 and state.basis:
             _polish_duals(w, s)
@@ -286,6 +289,8 @@ def _settle_bias(w: Workspace, s: int) -> None:
     least, most = -np.inf, np.inf
     for i in range(state.members):
         margin = min(near, 1e-6 * (v[s, UPPER, i] - v[s, LOWER, i]))
+        if i == w.eased and abs(v[s, DUAL, i]) <= margin:
+            continue  # it has left, and has no say
         if v[s, DUAL, i] < v[s, UPPER, i] - margin:
             least = max(least, v[s, GAP, i])
         if v[s, DUAL, i] > v[s, LOWER, i] + margin:
@@ -307,7 +312,7 @@ def place_of(w: Workspace, s: int, j: int) -> int:
 @inlined
 def clear(w: Workspace) -> None:
     """Note that no state is being solved."""
-    w.solving, w.n_leaving, w.moves, w.restarts, w.laxity = -1, 0, 0, 0, 1.0
+    w.solving, w.eased, w.n_leaving, w.moves, w.restarts, w.laxity = -1, -1, 0, 0, 0, 1.0
 
 
 @inlined

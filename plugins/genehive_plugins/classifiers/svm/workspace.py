@@ -61,6 +61,7 @@ _WORKSPACE = np.dtype(
         ("wrong_folds", "i8"),
         ("solving", "i8"),  # a state, or -1
         ("n_leaving", "i8"),
+        ("eased", "i8"),  # the member that leaves only as far as it must to be wrong, or -1
         ("moves", "i8"),
         ("restarts", "i8"),
         ("laxity", "f8"),  # a factor on the tolerance
@@ -133,6 +134,7 @@ def make_workspace(sizes: Ints, bounds: Floats, versions: int = 1, **contents: A
         _WORKSPACE,
         n_samples=n,
         laxity=1.0,
+        eased=-1,
         n_classes=len(sizes),
         n_pairs=len(counts),
         gram=(n, n + LANES),
