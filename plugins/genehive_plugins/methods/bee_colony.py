@@ -1,4 +1,4 @@
-"""The three tuned settings of the mABC paper."""
+"""The three tuned settings of the mABC paper, and a variant of ours."""
 
 from dataclasses import replace
 
@@ -15,6 +15,16 @@ MABC = MethodSpec(
     classifier="svm",
     options={"prefilter.kruskal.share": 0.065, "classifier.C": 2000},
     citation=CITATION,
+)
+_THIRD = replace(
+    MABC,
+    name="mabc-3",
+    summary="mABC's third setting: steepest ascent for all bees, universal sampling",
+    options={
+        **MABC.options,
+        "search.employed_search": "steepest-ascent",
+        "search.selection": "universal",
+    },
 )
 
 METHODS = (
@@ -36,16 +46,12 @@ METHODS = (
             "search.ascent_tweaks": 15,
         },
     ),
+    _THIRD,
     replace(
-        MABC,
-        name="mabc-3",
-        summary="mABC's third setting: steepest ascent for all bees, universal sampling",
-        options={
-            **MABC.options,
-            "search.employed_search": "steepest-ascent",
-            "search.selection": "universal",
-            # Ours: with the paper's plain flips, this setting falls short of its gene counts.
-            "search.removal_rate": 0.5,
-        },
+        _THIRD,
+        name="mabc-lean",
+        summary="Our variant of mabc-3, for smaller panels: half of the tweaks remove a gene",
+        options={**_THIRD.options, "search.removal_rate": 0.5},
+        citation=f"genehive's own variant of {CITATION}",
     ),
 )
