@@ -30,12 +30,15 @@ class Accuracy(Fitness):
     def score(
         self, subsets: Sequence[Subset], beat: float | None = None, race: bool = False
     ) -> Floats:
-        ceilings = np.array([1 - self.size_penalty * len(subset) for subset in subsets])
+        ceilings = np.array([self.ceiling(len(subset)) for subset in subsets])
         cutoff = Cutoff(ceilings, self.unit, NOT_BETTER if beat is None else beat, race)
         losses = self.scorer.losses(subsets, self.costs, cutoff)
         values = ceilings - self.unit * losses
         values[losses == GAVE_UP] = NOT_BETTER
         return values
+
+    def ceiling(self, size: int) -> float:
+        return 1 - self.size_penalty * size
 
     def accuracy(self, subset: Subset) -> float:
         # Not from the scorer's calls, which may be one more kernel to compile.

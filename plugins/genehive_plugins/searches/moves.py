@@ -42,7 +42,7 @@ class Moves:
             return genes
         while (new := int(draw() * self._n_genes)) in genes:
             pass
-        return _with(genes, new)
+        return flipped(genes, new)
 
     def approach(self, genes: Subset, other: Subset) -> Subset:
         """Agree with ``other`` on one more gene, or tweak if there is no way to."""
@@ -51,11 +51,8 @@ class Moves:
             return self.tweak(genes)
         gene = differing[int(self.stream.random() * len(differing))]
         if gene not in genes:
-            return _with(genes if len(genes) < self._cap else self._without_one(genes), gene)
-        if len(genes) == self._least:
-            return self.tweak(genes)
-        position = genes.index(gene)
-        return genes[:position] + genes[position + 1 :]
+            return flipped(genes if len(genes) < self._cap else self._without_one(genes), gene)
+        return self.tweak(genes) if len(genes) == self._least else flipped(genes, gene)
 
     def cross(self, first: Subset, second: Subset) -> tuple[Subset, Subset]:
         """Uniform crossover: both children get the shared genes, and the rest are dealt out."""
@@ -69,10 +66,12 @@ class Moves:
         return tuple(sorted(left)) or first, tuple(sorted(right)) or second
 
     def _without_one(self, genes: Subset) -> Subset:
-        position = int(self.stream.random() * len(genes))
-        return genes[:position] + genes[position + 1 :]
+        return flipped(genes, genes[int(self.stream.random() * len(genes))])
 
 
-def _with(genes: Subset, new: int) -> Subset:
-    position = bisect(genes, new)
-    return (*genes[:position], new, *genes[position:])
+def flipped(genes: Subset, gene: int) -> Subset:
+    """The subset without this gene if it holds it, else with it."""
+    place = bisect(genes, gene)
+    if place and genes[place - 1] == gene:
+        return genes[: place - 1] + genes[place:]
+    return (*genes[:place], gene, *genes[place:])

@@ -3,17 +3,19 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from pymoo.core.evaluator import Evaluator
 from pymoo.core.problem import ElementwiseProblem, Problem
 from pymoo.optimize import minimize
 
 from genehive import InputError, compose
-from genehive.contracts import Budget, Objective, Task
+from genehive.contracts import Fitness, Objective
 from genehive.options import resolve_options
 from genehive.testing import planted_training
 from genehive_plugins.searches.mabc import OPTIONS, selection
 from genehive_plugins.searches.mabc.colony import MABC
-from genehive_plugins.searches.mabc.local_search import LocalSearch, Source
+from genehive_plugins.searches.mabc.local_search import Source, Walk
 from genehive_plugins.searches.mabc.pheromone import Pheromone
+from genehive_plugins.searches.mabc.problem import Judge, SubsetProblem
 
 
 def settings(**given):
@@ -83,7 +85,7 @@ def test_a_misspelt_setting_is_refused():
 def test_pheromone_follows_the_equations():
     rng = SimpleNamespace(random=lambda n=None: np.full(n, 0.5) if n else 0.5)
     pheromone = Pheromone(4, settings(inertia=0.5, iterations=10), rng)
-    own, own_best, best = np.array([[1, 1, 0, 0], [0, 1, 1, 0], [0, 1, 0, 0]], bool)
+    own, own_best, best = (0, 1), (1, 2), (1,)
     pheromone.deposit((own, 0.5), (own_best, 0.8), (best, 1.0))
     laid = 2.5 + 0.5 * np.array([0.6 * 0.5, 0.6 * 0.5 + 0.2 * 0.8 + 0.2, 0.2 * 0.8, 0])
     np.testing.assert_allclose(pheromone.trail, laid)
@@ -100,9 +102,9 @@ def test_pheromone_follows_the_equations():
 def test_scouts_follow_the_trail():
     pheromone = Pheromone(100, settings(start_genes=4), np.random.default_rng(0))
     pheromone.trail = np.where(np.arange(100) < 10, 9.0, 1.0)
-    drawn = np.array([pheromone.scout(100) for _ in range(2000)])
-    assert drawn[:, :10].sum() / drawn.sum() == pytest.approx(0.5, abs=0.03)
-    assert drawn.sum(axis=1).mean() == pytest.approx(4, abs=0.2)
+    drawn = np.concatenate([pheromone.scout(100) for _ in range(2000)])
+    assert np.mean(drawn < 10) == pytest.approx(0.5, abs=0.03)
+    assert len(drawn) / 2000 == pytest.approx(4, abs=0.2)
 
 
 def test_selection_rules_have_their_textbook_frequencies():
@@ -115,37 +117,90 @@ def test_selection_rules_have_their_textbook_frequencies():
     np.testing.assert_allclose(won, np.array([3, 1, 7, 5]) / 16, atol=0.03)
 
 
+class Given(Problem):
+    """Scores a position by how many bits are on."""
+
+    def __init__(self, by_size):
+        super().__init__(n_var=1000, n_obj=1, xl=0, xu=1, vtype=bool)
+        self.by_size = np.array(by_size, float)
+
+    def _evaluate(self, X, out, *args, **kwargs):
+        out["F"] = -self.by_size[X.sum(axis=1)]
+
+
+def walk_from_no_bits(by_size, rng, **given):
+    judge = Judge(Given(by_size), Evaluator())
+    start = Source((), by_size[0])
+    return Walk(start, -np.inf, judge=judge, most=9, settings=settings(**given), rng=rng)
+
+
 def test_annealing_accepts_a_loss_with_the_boltzmann_probability():
-    search = LocalSearch(settings(temperature=2.0), 5, np.random.default_rng(0))
-    thresholds = [next(search.anneal(Source(np.ones(5, bool), 1.0))).beat for _ in range(4000)]
-    assert np.mean(np.array(thresholds) < 0.0) == pytest.approx(np.exp(-1 / 2), abs=0.03)
+    rng, given = np.random.default_rng(0), {"temperature": 2.0, "annealing_steps": 2}
+    ends = [walk_from_no_bits([1, 0, 5], rng, **given).run("annealing") for _ in range(2000)]
+    assert np.mean([end.score == 5 for end in ends]) == pytest.approx(np.exp(-1 / 2), abs=0.03)
 
 
-def test_steepest_ascent_moves_on_when_worse_but_returns_the_best_seen():
-    search = LocalSearch(settings(ascent_rounds=2, ascent_tweaks=2), 9, np.random.default_rng(1))
-    start = Source(np.arange(9) < 4, 5.0)
-    walk = search.ascend(start)
-    first = next(walk).positions
-    second = walk.send([1.0, 2.0]).positions
-    assert (second != first[1]).sum(axis=1).tolist() == [1, 1]
-    with pytest.raises(StopIteration) as end:
-        walk.send([3.0, 4.0])
-    assert end.value.value is start
+@pytest.mark.parametrize(("name", "size"), [("steepest-ascent", 2), ("hill-climbing", 0)])
+def test_only_steepest_ascent_crosses_a_valley_and_it_returns_the_best_seen(name, size):
+    walk = walk_from_no_bits([5, 1, 6, 2], np.random.default_rng(1), ascent_rounds=3)
+    assert len(walk.run(name).position) == size
 
 
-@pytest.mark.parametrize("name", ["mabc", "mabc-2", "mabc-3"])
-def test_cache_and_early_exit_change_no_decision(name):
+class Rugged(Fitness):
+    """A few levels of accuracy, scattered over the subsets, less a price for each gene."""
+
+    unit_range = stops_early = True
+
+    def __init__(self, price):
+        self.price, self.scored = price, 0
+
+    def ceiling(self, size):
+        return 1 - self.price * size
+
+    def score(self, subsets, beat=None, race=False):
+        self.scored += len(subsets)
+        errors = [min(hash(subset) % 7, max(0, 5 - len(subset))) for subset in subsets]
+        return np.array([self.ceiling(len(subset)) for subset in subsets]) - 0.1 * np.array(errors)
+
+
+@pytest.mark.parametrize("price", [0, 0.005])
+@pytest.mark.parametrize(("genes", "cap", "forced"), [(12, 12, 0), (80, 80, 1), (40, 4, 0)])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"employed_search": "hill-climbing"}, {"removal_rate": 0.1}, {"ascent_tweaks": 1}],
+    ids=str,
+)
+def test_walks_that_are_cut_short_leave_the_same_colony(options, genes, cap, forced, price):
+    def run(saving):
+        objective = Objective(
+            Rugged(price), genes, cap=cap, n_forced=forced, cache=saving, early_exit=saving
+        )
+        colony = MABC(max_bits=cap, unit_range=True, colony_size=6, iterations=8, **options)
+        colony.setup(SubsetProblem(objective), seed=3).run()
+        end = colony.sources, colony.failures, objective.trace, objective.budget.candidates
+        return end, objective.fitness.scored
+
+    (end, scored), (plain_end, all_scored) = run(True), run(False)
+    assert end == plain_end
+    if price and genes == 80 and not options:
+        assert scored < all_scored / 2
+
+
+@pytest.mark.parametrize("name", ["mabc", "mabc-2", "mabc-3", "mabc-lean"])
+def test_the_svms_short_cuts_change_no_decision(name):
     method = compose(name, options={"search.iterations": 2, "search.colony_size": 6})
 
-    def asked(**switches):
-        training, batches = planted_training(), []
-        fitness = method.fitness.build(training, method.classifier)
-        objective = Objective(fitness, 30, cap=6, **switches)
-        score = objective.score
-        objective.score = lambda subsets, *rest: batches.append(subsets) or score(subsets, *rest)
-        method.search.build(Task(training, 6, training.X[:, :0], None, Budget(), objective))
-        return batches, objective.trace
+    def run(**switches):
+        training = planted_training()
+        objective = Objective(method.fitness.build(training, method.classifier), 30, **switches)
+        colony = MABC(unit_range=True, **method.search.options)
+        colony.setup(SubsetProblem(objective), seed=0).run()
+        return colony.sources, objective.trace
 
-    batches, trace = asked()
-    assert (batches, trace) == asked(cache=False, early_exit=False)
-    assert max(len(subset) for batch in batches for subset in batch) <= 6
+    assert run(cap=6) == run(cap=6, cache=False, early_exit=False)
+
+
+def test_the_third_setting_has_the_papers_tweak_and_a_stored_one_keeps_its_own():
+    assert compose("mabc-3").search.options["removal_rate"] == 0
+    stored = compose("mabc-lean").to_dict() | {"name": "mabc-3"}
+    assert compose(stored).search.options["removal_rate"] == 0.5

@@ -1,7 +1,9 @@
 """What stands between every search and every fitness: cap, forced genes, cache, budget, trace."""
 
 import time
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -78,6 +80,20 @@ class Objective:
                 if value >= self.best_score:
                     self._record(subset, value, counted)
         return values
+
+    def room(self, score: float) -> int:
+        """Return the most genes that a subset can hold and still reach this score."""
+        return bisect_right(self._negated_ceilings, -score) - 1
+
+    def pass_over(self, count: int) -> None:
+        """Count candidates that a search need not have scored, since they exceed ``room``."""
+        if self.budget.take(count) < count:
+            raise BudgetSpent
+
+    @cached_property
+    def _negated_ceilings(self) -> list[float]:
+        ceiling = self.fitness.ceiling if self._early_exit else lambda _: np.inf
+        return [-ceiling(size + len(self.forced)) for size in range(self.cap + 1)]
 
     def additions(self, base: Subset, genes: Ints) -> tuple[int, float]:
         """Return which of ``genes``, none of them in ``base``, is best added, and the score."""

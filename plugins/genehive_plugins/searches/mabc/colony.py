@@ -3,8 +3,8 @@
 ``docs/methods/mabc.md`` lists the readings that we chose where the paper is silent or misprinted.
 """
 
-import math
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,15 +14,13 @@ from pymoo.core.population import Population
 from pymoo.termination.max_gen import MaximumGenerationTermination
 from pymoo.util.display.single import SingleObjectiveOutput
 
-from genehive.contracts import NOT_BETTER, Bools, Floats, Task
+from genehive.contracts import NOT_BETTER, Floats, Subset, Task
 from genehive.options import resolve_options
 from genehive_plugins.searches.mabc import OPTIONS, selection
-from genehive_plugins.searches.mabc.local_search import LocalSearch, Request, Source
+from genehive_plugins.searches.mabc.local_search import Source, Walk, just_under
 from genehive_plugins.searches.mabc.pheromone import Pheromone
-from genehive_plugins.searches.mabc.problem import SubsetProblem
+from genehive_plugins.searches.mabc.problem import Judge, SubsetProblem, bits_on
 from genehive_plugins.searches.unit_scale import UnitScale
-
-Flight = Generator[Request, list[float], None]
 
 
 class MABC(Algorithm):
@@ -63,64 +61,54 @@ class MABC(Algorithm):
             )
         self.most = self.max_bits or problem.n_var
         self.pheromone = Pheromone(problem.n_var, self.settings, self.random_state)
-        self.local_search = LocalSearch(self.settings, self.most, self.random_state)
+        self.judge = Judge(problem, self.evaluator)
+        self.walk = partial(
+            Walk, judge=self.judge, most=self.most, settings=self.settings, rng=self.random_state
+        )
         self.failures = [0] * self.settings.colony_size
 
     def _initialize_infill(self) -> Population:
         positions = [self.pheromone.scout(self.most) for _ in range(self.settings.colony_size)]
-        return Population.new(X=np.array(positions))
+        return Population.new(X=self.judge.masks(positions))
 
     def _initialize_advance(self, infills: Any = None, **_: Any) -> None:
         scores = np.nan_to_num(-infills.get("F")[:, 0], nan=NOT_BETTER, neginf=NOT_BETTER)
-        self.sources = list(map(Source, infills.get("X"), scores.tolist()))
+        self.sources = list(map(Source, map(bits_on, infills.get("X")), scores.tolist()))
         self.own_bests = list(self.sources)
         self.best = max(self.sources, key=lambda source: source.score)
 
-    def _advance(self, infills: Any = None, **_: Any) -> None:
-        cycle = self._cycle()
-        request: Request | None = next(cycle)
-        while request:
-            self.evaluator.n_eval += len(request.positions)
-            values = self.problem.evaluate(
-                request.positions, return_values_of=["F"], below=-request.beat, race=request.race
-            )
-            scores = [-value if value < np.inf else NOT_BETTER for (value,) in values.tolist()]
-            try:
-                request = cycle.send(scores)
-            except StopIteration:
-                request = None
-        self.pop = _population(self.sources)
-
     def _set_optimum(self) -> None:
         # pymoo's default looks at the colony alone, which a scout may have emptied of the best.
-        self.opt = _population([self.best])
+        self.opt = self._population([self.best])
 
-    def _cycle(self) -> Flight:
+    def _advance(self, infills: Any = None, **_: Any) -> None:
         settings = self.settings
         for bee, source in enumerate(self.sources):
             position = source.position
             if bee and self.random_state.random() < settings.communication_rate:
                 position = self._communicate(position, self.sources[bee - 1].position)
-            yield from self._forage(bee, position, settings.employed_search)
+            self._forage(bee, position, settings.employed_search)
         for bee in self._onlookers():
-            yield from self._forage(bee, self.sources[bee].position, settings.onlooker_search)
+            self._forage(bee, self.sources[bee].position, settings.onlooker_search)
         for bee, failures in enumerate(self.failures):
             if failures >= settings.limit:
                 position = self.pheromone.scout(self.most)
-                (score,) = yield Request(position[None])
+                (score,) = self.judge.score([position])
                 self._settle(bee, Source(position, score))
                 self._deposit(bee)
         self.pheromone.end_cycle(self.n_iter - 1)
+        self.pop = self._population(self.sources)
 
-    def _forage(self, bee: int, position: Bools, local_search: str) -> Flight:
+    def _forage(self, bee: int, position: Subset, local_search: str) -> None:
         """Try a neighbour, perhaps improved by local search, and keep it unless it is less fit."""
         neighbour, to_beat = self._neighbour(position), self.sources[bee].score
-        just_under = math.nextafter(to_beat, NOT_BETTER)
         walks = self.random_state.random() < self.settings.local_search_rate
-        (score,) = yield Request(neighbour[None], NOT_BETTER if walks else just_under)
+        # Steepest ascent leaves its start whatever that scores; the other walks compare with it.
+        compared = walks and local_search != "steepest-ascent"
+        (score,) = self.judge.score([neighbour], NOT_BETTER if compared else just_under(to_beat))
         found = Source(neighbour, score)
         if walks:
-            found = yield from self.local_search.run(local_search, found)
+            found = self.walk(found, to_beat).run(local_search)
         if found.score > to_beat:
             self._settle(bee, found)
         else:
@@ -130,22 +118,18 @@ class MABC(Algorithm):
                 self.sources[bee] = found
         self._deposit(bee)
 
-    def _communicate(self, own: Bools, predecessor: Bools) -> Bools:
+    def _communicate(self, own: Subset, predecessor: Subset) -> Subset:
         """Equations 9 and 10: take the predecessor's bits that have a strong trail."""
-        heard = predecessor & self.pheromone.strong()
+        heard = self.pheromone.strong(predecessor)
         if self.settings.communication == "union":
-            heard |= own
-        return heard if 0 < heard.sum() <= self.most else own
+            heard = tuple(sorted({*heard, *own}))
+        return heard if 0 < len(heard) <= self.most else own
 
-    def _neighbour(self, position: Bools) -> Bools:
+    def _neighbour(self, position: Subset) -> Subset:
         """Drop a few bits at random; if none is left, add one by its trail."""
-        on = position.nonzero()[0]
-        drops = max(1, int(self.settings.drop_share * len(on)))
-        neighbour = position.copy()
-        neighbour[self.random_state.permutation(on)[:drops]] = False
-        if drops >= len(on):
-            neighbour[self.pheromone.draw_bit()] = True
-        return neighbour
+        drops = max(1, int(self.settings.drop_share * len(position)))
+        kept = self.random_state.permutation(position)[drops:].tolist()
+        return tuple(sorted(kept)) or (self.pheromone.draw_bit(),)
 
     def _onlookers(self) -> Iterator[int]:
         rule, rng = self.settings.selection, self.random_state
@@ -174,10 +158,9 @@ class MABC(Algorithm):
         guides = (self.sources[bee], self.own_bests[bee], self.best)
         self.pheromone.deposit(*((each.position, self.quality(each.score)) for each in guides))
 
-
-def _population(sources: list[Source]) -> Population:
-    positions, scores = zip(*sources, strict=True)
-    return Population.new(X=np.array(positions), F=-np.array(scores)[:, None])
+    def _population(self, sources: list[Source]) -> Population:
+        positions, scores = zip(*sources, strict=True)
+        return Population.new(X=self.judge.masks(positions), F=-np.array(scores)[:, None])
 
 
 def search(task: Task, **settings: Any) -> None:

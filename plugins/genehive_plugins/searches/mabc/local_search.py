@@ -1,91 +1,133 @@
-"""mABC's three local searches (its algorithms 8 to 10), as generators.
+"""mABC's three local searches (its algorithms 8 to 10).
 
-Each yields a ``Request`` and is sent the scores, larger being better. It starts from a scored
-position, and returns the best that it has seen.
+A walk draws all its flips first. So it can tell when no later position could be small enough to
+reach the score that is wanted, and ends there, with the result that going on would have had.
 """
 
 import math
-from collections.abc import Generator
+from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
 
-from genehive.contracts import NOT_BETTER, Bools
-
-
-class Request(NamedTuple):
-    """Positions to score. A score is wanted only above ``beat``, and in a ``race`` only if it is
-    also above the earlier ones; any other may come back as NOT_BETTER.
-    """
-
-    positions: Bools
-    beat: float = NOT_BETTER
-    race: bool = False
+from genehive.contracts import NOT_BETTER, Floats, Subset
+from genehive_plugins.searches.mabc.problem import Judge
+from genehive_plugins.searches.moves import flipped
 
 
 class Source(NamedTuple):
-    position: Bools
+    position: Subset
+    """The bits that are on."""
     score: float
 
 
-Walk = Generator[Request, list[float], Source]
+def just_under(score: float) -> float:
+    """What to ask a candidate to beat when a tie is of interest too."""
+    return math.nextafter(score, NOT_BETTER)
 
 
-class LocalSearch:
-    """Walks from a position by flipping single bits. Positions keep at most ``most`` bits on."""
+class Walk:
+    """Flips single bits, keeping at most ``most`` on. ``best`` is the best position seen.
 
-    def __init__(self, settings: SimpleNamespace, most: int, rng: np.random.Generator) -> None:
-        self._settings, self._most, self._rng = settings, most, rng
+    A ``best`` that scores less than ``wanted`` is of no use to the caller, and may not be the best.
+    """
 
-    def run(self, name: str, start: Source) -> Walk:
-        walks = {"hill-climbing": self.climb, "annealing": self.anneal}
-        return walks.get(name, self.ascend)(start)
+    def __init__(
+        self,
+        start: Source,
+        wanted: float,
+        *,
+        judge: Judge,
+        most: int,
+        settings: SimpleNamespace,
+        rng: np.random.Generator,
+    ) -> None:
+        self.current = self.best = start
+        self._wanted, self._judge, self._most = wanted, judge, most
+        self._settings, self._rng = settings, rng
 
-    def climb(self, best: Source) -> Walk:
+    def run(self, name: str) -> Source:
+        {"hill-climbing": self.climb, "annealing": self.anneal}.get(name, self.ascend)()
+        return self.best
+
+    def climb(self) -> None:
         """Keep a flip only if it is fitter."""
-        for _ in range(self._settings.climbing_steps):
-            tweaked = self.tweaks(best.position, 1)
-            (score,) = yield Request(tweaked, best.score)
-            if score > best.score:
-                best = Source(tweaked[0], score)
-        return best
+        draws = self._rng.random((self._settings.climbing_steps, 1, 3))
+        for tweaked, floor in self._steps(draws, may_stay=True):
+            self._try(tweaked, max(self.best.score, floor))
 
-    def anneal(self, best: Source) -> Walk:
+    def anneal(self) -> None:
         """Keep a flip that is worse by d with probability exp(-d / temperature)."""
-        current, temperature = best, self._settings.temperature
-        for _ in range(self._settings.annealing_steps):
-            tweaked = self.tweaks(current.position, 1)
+        draws = self._rng.random((self._settings.annealing_steps, 1, 4))
+        temperature, chances = self._settings.temperature, draws[:, 0, 3].tolist()
+        for step, (tweaked, floor) in enumerate(self._steps(draws[..., :3], may_stay=True)):
             # Drawing the threshold first lets the scorer give up on a flip that falls short.
-            threshold = current.score + temperature * math.log(1 - self._rng.random())
-            (score,) = yield Request(tweaked, threshold)
-            if score > threshold:
-                current = Source(tweaked[0], score)
-                best = current if score > best.score else best
+            threshold = self.current.score + temperature * math.log(1 - chances[step])
+            self._try(tweaked, max(threshold, floor))
             temperature *= self._settings.cooling
-        return best
 
-    def ascend(self, best: Source) -> Walk:
+    def ascend(self) -> None:
         """Steepest ascent with replacement: move to the best of several flips, even if worse."""
-        current = best
-        for rounds_left in reversed(range(self._settings.ascent_rounds)):
-            tweaked = self.tweaks(current.position, self._settings.ascent_tweaks)
-            scores = yield Request(tweaked, NOT_BETTER if rounds_left else best.score, race=True)
-            score = max(scores)
-            if score > NOT_BETTER:
-                current = Source(tweaked[scores.index(score)], score)
-                best = current if score > best.score else best
-        return best
+        rounds = self._settings.ascent_rounds
+        draws = self._rng.random((rounds, self._settings.ascent_tweaks, 3))
+        for step, (tweaked, floor) in enumerate(self._steps(draws, may_stay=False), 1):
+            self._try(tweaked, max(self.best.score, floor) if step == rounds else floor)
 
-    def tweaks(self, position: Bools, count: int) -> Bools:
-        """Flip one random bit in each of ``count`` copies. At the cap, a new bit replaces one."""
-        copies = np.empty((count, len(position)), bool)
-        copies[:] = position
-        on, removal_rate = position.nonzero()[0], self._settings.removal_rate
-        for row, (kind, which, other) in enumerate(self._rng.random((count, 3)).tolist()):
+    def _try(self, positions: list[Subset], beat: float) -> None:
+        """Move to the first of the best positions, if it scores above ``beat``."""
+        scores = self._judge.score(positions, beat)
+        score = max(scores)
+        if score > beat:
+            self.current = Source(positions[scores.index(score)], score)
+            self.best = self.current if score > self.best.score else self.best
+
+    def _steps(self, draws: Floats, *, may_stay: bool) -> Iterator[tuple[list[Subset], float]]:
+        """Yield each step's positions, and a score at or below which they cannot matter.
+
+        ``draws`` has three random numbers for each flip of each step.
+        """
+        bits = (draws[..., 1] * self._judge.n_bits).astype(int).tolist()
+        removes = (draws[..., 0] < self._settings.removal_rate).any(axis=1).tolist()
+        for step in range(len(draws)):
+            wanted = max(self._wanted, self.best.score)
+            sizes = self._least_sizes(bits[step:], removes[step:], may_stay)
+            room, first = self._judge.room(wanted), next(sizes)
+            if any(size <= room for size in sizes):
+                yield self._tweaks(draws[step]), NOT_BETTER
+                continue
+            if first <= room:
+                yield self._tweaks(draws[step]), just_under(wanted)
+            self._judge.pass_over(draws[step + (first <= room) :, :, 0].size)
+            return
+
+    def _least_sizes(
+        self, bits: list[list[int]], removes: list[bool], may_stay: bool
+    ) -> Iterator[int]:
+        """Yield, for each coming step, a size that none of its positions can be under.
+
+        A step can shrink a position only by flipping a bit that may be on by then. And, until the
+        cap brings swaps, the walk can get below its present size only by losing present bits.
+        """
+        on = self.current.position
+        least, untouched, maybe_on, removals = len(on), set(on), set(on), 0
+        for step, (flips, removing) in enumerate(zip(bits, removes, strict=True)):
+            shrinks = removing or not maybe_on.isdisjoint(flips)
+            size = least - 1 if shrinks else min(least + 1, self._most)
+            maybe_on.update(flips)
+            untouched.difference_update(flips)
+            removals += removing
+            if len(on) + step < self._most:
+                size = max(size, len(untouched) - removals)
+            least = min(least, size) if may_stay else size
+            yield size
+
+    def _tweaks(self, draws: Floats) -> list[Subset]:
+        """Flip one bit in each copy of the current position. At the cap, a new bit replaces one."""
+        on, removal_rate, tweaked = self.current.position, self._settings.removal_rate, []
+        for kind, which, other in draws.tolist():
             removes = kind < removal_rate and len(on) > 1
-            bit = on[int(which * len(on))] if removes else int(which * len(position))
-            copies[row, bit] = adds = not position[bit]
-            if adds and len(on) >= self._most:
-                copies[row, on[int(other * len(on))]] = False
-        return copies
+            bit = on[int(which * len(on))] if removes else int(which * self._judge.n_bits)
+            swaps = len(on) >= self._most and bit not in on
+            tweaked.append(flipped(flipped(on, on[int(other * len(on))]) if swaps else on, bit))
+        return tweaked

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 from scipy.special import expit
 
-from genehive.contracts import Bools
+from genehive.contracts import Subset
 
 _FINAL_INERTIA = 0.4
 
@@ -19,13 +19,13 @@ class Pheromone:
         self.trail = np.full(n_bits, self.tmax)
         self._settings, self._rng = settings, rng
 
-    def deposit(self, own: tuple[Bools, float], *bests: tuple[Bools, float]) -> None:
+    def deposit(self, own: tuple[Subset, float], *bests: tuple[Subset, float]) -> None:
         """Lay one bee's trail, from positions and their qualities: its own, its best, the best."""
         own_weight = self._settings.own_weight
         weights = (own_weight, (1 - own_weight) / 2, (1 - own_weight) / 2)
         self.trail *= self.inertia
         for weight, (position, quality) in zip(weights, (own, *bests), strict=True):
-            bits = position.nonzero()[0]
+            bits = np.array(position, np.intp)
             self.trail[bits] += weight * quality * self._rng.random(len(bits))
         self._clip()
 
@@ -43,21 +43,20 @@ class Pheromone:
             left = max(1 - cycle / self._settings.iterations, 0)
             self.inertia = (self.inertia - _FINAL_INERTIA) * left + _FINAL_INERTIA
 
-    def strong(self) -> Bools:
-        """The bits that a bee passes on to the next."""
+    def strong(self, position: Subset) -> Subset:
+        """The bits of its position that a bee passes on to the next."""
         by_ceiling = self._settings.communication_level == "tmax"
-        return self.trail > (self.tmax if by_ceiling else self.trail.max()) / 2
+        half = (self.tmax if by_ceiling else self.trail.max()) / 2
+        return tuple(bit for bit in position if self.trail[bit] > half)
 
-    def scout(self, most: int) -> Bools:
+    def scout(self, most: int) -> Subset:
         """Draw a new position, with one to ``most`` bits on."""
         if self._settings.scouting == "proportional":
             chances = min(self._settings.start_genes, most) * self._shares()
         else:
             chances = expit(self.trail if self._settings.scouting == "sigmoid" else -self.trail)
         bits = np.flatnonzero(self._rng.random(len(chances)) < chances)
-        position = np.zeros(len(chances), bool)
-        position[self._rng.permutation(bits)[:most] if len(bits) else self.draw_bit()] = True
-        return position
+        return tuple(sorted(self._rng.permutation(bits)[:most].tolist())) or (self.draw_bit(),)
 
     def draw_bit(self) -> int:
         """Draw one bit, in proportion to the trails."""
