@@ -43,6 +43,8 @@ class CodeSpec(Component):
     ----------
     check
         May refuse a composed method, by raising ``InputError``, before any computing.
+    outcomes
+        The kinds of outcome that it can learn from, if it needs labels.
     retired
         Options that it once had, which are passed over in stored methods.
     commands
@@ -54,6 +56,7 @@ class CodeSpec(Component):
     _: KW_ONLY
     needs_labels: bool = True
     check: Callable[[Method], None] | None = None
+    outcomes: tuple[str, ...] = ("classes",)
     retired: tuple[str, ...] = ()
     commands: Mapping[str, Target] = field(default_factory=dict, hash=False)
 
@@ -61,6 +64,10 @@ class CodeSpec(Component):
     def all_options(self) -> tuple[Option, ...]:
         """The component's own options, and any that its kind adds."""
         return self.options
+
+    def serves(self, outcome: str) -> bool:
+        """Whether it works with this kind of outcome."""
+        return outcome in self.outcomes or not self.needs_labels
 
     def resolve(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Check these options, and fill in the defaults."""
@@ -175,6 +182,9 @@ class SearchSpec(CodeSpec):
     resources: Target | None = None
     bytes_per_pair: int = 0
 
+    def serves(self, outcome: str) -> bool:
+        return self.fitness is not None or super().serves(outcome)
+
 
 @dataclass(frozen=True, kw_only=True)
 class FitnessSpec(CodeSpec):
@@ -223,7 +233,10 @@ class ViewSpec(CodeSpec):
 
 @dataclass(frozen=True, kw_only=True)
 class MethodSpec(Component):
-    """A named composition. ``options`` has the keys of ``--set``, such as ``search.limit``."""
+    """A named composition. ``options`` has the keys of ``--set``, such as ``search.limit``.
+
+    One for another ``outcome`` than classes may stand in for the method named in ``stands_for``.
+    """
 
     kind = "method"
     preprocess: tuple[str, ...] = ()
@@ -231,4 +244,6 @@ class MethodSpec(Component):
     search: str
     fitness: str | None = None
     classifier: str
+    outcome: str = "classes"
+    stands_for: str | None = None
     options: Mapping[str, Any] = field(default_factory=dict)

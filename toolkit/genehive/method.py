@@ -12,6 +12,7 @@ from genehive.options import Option
 DEFAULT_METHOD = "hive"
 CHAINED = ("preprocess", "prefilter")
 STAGES = (*CHAINED, "search", "fitness", "classifier")
+DECISION_RULES = ("sensitivity", "specificity", "threshold")
 LIMITS = (
     Option("max_genes", int, None, "The most genes in the panel, forced ones included", low=1),
     Option("include", tuple, (), "Genes that the panel must hold"),
@@ -19,6 +20,12 @@ LIMITS = (
     Option("max_evaluations", int, None, "The most candidates in one fit", low=1),
     Option("time_limit", float, None, "The most seconds for one fit's search", above=0),
     Option("panel_only", bool, False, "Use no gene outside the panel, even to normalise"),
+    Option("sensitivity", float, None, "Set the cut-off for this sensitivity", above=0, high=1),
+    Option("specificity", float, None, "Set the cut-off for this specificity", above=0, high=1),
+    Option(
+        "threshold", float, None, "Call the positive class from this probability", above=0, high=1
+    ),
+    Option("prevalence", dict, None, "Each class's share of the population to be tested"),
     Option("tuned_on", tuple, (), "Fingerprints of the samples that tuned the method"),
 )
 
@@ -70,6 +77,10 @@ class Method:
     max_evaluations: int | None = None
     time_limit: float | None = None
     panel_only: bool = False
+    sensitivity: float | None = None
+    specificity: float | None = None
+    threshold: float | None = None
+    prevalence: Any = None
     tuned_on: tuple[str, ...] = ()
 
     def stages(self, kind: str | None = None) -> tuple[Stage, ...]:

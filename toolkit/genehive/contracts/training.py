@@ -32,7 +32,8 @@ class Training:
     cohorts
         The code of each sample's study, if several are pooled.
     covariates
-        Samples by clinical columns, as numbers, which the classifier gets after the panel.
+        Samples by clinical columns, as numbers, which no preprocessor touches. Fitnesses and
+        classifiers find them again as the last columns of ``X``, in every subset.
     values
         What ``X`` holds at this stage. Left out, it is recognised.
     outcome
@@ -87,6 +88,14 @@ class Training:
         if np.array_equal(columns, np.arange(self.X.shape[1])):
             return self
         return replace(self, X=self.X.take(columns, axis=1), genes=self.genes[columns])
+
+    def with_covariates(self) -> Training:
+        """Append any covariates to ``X``, as fitnesses and classifiers get them."""
+        if self.covariates is None:
+            return self
+        names = [f"covariate {at}" for at in range(1, 1 + self.covariates.shape[1])]
+        genes = np.concatenate([self.genes.astype(object), names])
+        return replace(self, X=np.hstack([self.X, self.covariates]), genes=genes)
 
     def take_samples(self, rows: Ints) -> Training:
         """Keep these rows. Class codes stay as they are, so a class may go missing."""

@@ -180,6 +180,23 @@ class Vote(Rule):
 
 
 @dataclass(frozen=True)
+class PairVotes(Rule):
+    """Each pair of genes in the right order adds its column of ``weights``, classes by pairs."""
+
+    higher: Ints
+    lower: Ints
+    weights: Floats
+    offsets: Floats
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return False
+
+    def scores(self, X: Floats) -> Floats:
+        return _products(X[:, self.higher] > X[:, self.lower], self.weights) + self.offsets
+
+
+@dataclass(frozen=True)
 class Outside(Rule):
     """A fitted scikit-learn classifier as it is, for lack of a rule that answers alike."""
 

@@ -5,8 +5,10 @@ These names are the format. To change one, raise ``FORMAT`` and add a step to ``
 
 from genehive.models import rules
 from genehive.models.calibration import Calibration
+from genehive.models.clinical import Clinical
+from genehive.models.decision import Decision
 from genehive.models.panel_checks import PanelLevel, PanelRange
-from genehive.models.predictor import Decision, Predictor
+from genehive.models.predictor import Predictor
 from genehive.models.screening import Reference, Scale
 from genehive.models.screens import Screens
 from genehive.outcomes import Classes
@@ -19,8 +21,9 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "Classes": (Classes, "names positive name"),
     "Predictor": (
         Predictor,
-        "outcome sample_steps panel gene_steps rule calibration decision check",
+        "outcome sample_steps panel gene_steps rule clinical calibration decision check",
     ),
+    "Clinical": (Clinical, "centres scales"),
     "Calibration": (Calibration, "temperature hedge"),
     "Decision": (Decision, "positive threshold"),
     "Screens": (Screens, "columns input_scale reference panel_range panel_level"),
@@ -36,5 +39,6 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "Tree": (rules.Tree, "classes left right genes thresholds shares"),
     "Projected": (rules.Projected, "classes weights offsets rule"),
     "Vote": (rules.Vote, "classes members"),
+    "PairVotes": (rules.PairVotes, "classes higher lower weights offsets"),
     "Outside": (rules.Outside, "classes estimator"),
 }

@@ -12,7 +12,7 @@ from typing import Any
 
 from genehive.components import MethodSpec
 from genehive.errors import InputError, listing, unknown_name
-from genehive.method import CHAINED, DEFAULT_METHOD, LIMITS, STAGES, Method, Stage
+from genehive.method import CHAINED, DECISION_RULES, DEFAULT_METHOD, LIMITS, STAGES, Method, Stage
 from genehive.options import resolve_options, split_names
 from genehive.pipeline.stages import check_trusted, named_stage, recorded_stage
 from genehive.registry import registry
@@ -30,6 +30,7 @@ def compose(
     classifier: Any = None,
     options: Mapping[str, Any] | None = None,
     trust: Names = None,
+    outcome: str = "classes",
     **limits: Any,
 ) -> Method:
     """Build a method from a named one, swapping any stage, and refuse it if it cannot work.
@@ -45,11 +46,20 @@ def compose(
         Such as ``{"search.colony_size": 40, "prefilter.kruskal.share": 0.03}``.
     trust
         Import paths that a method file may name, besides scikit-learn's classifiers.
+    outcome
+        For ``"survival"``, a method's name means its counterpart for that, if it has one.
     **limits
-        ``max_genes``, ``include``, ``exclude``, ``max_evaluations``, ``time_limit`` and
-        ``panel_only``. None keeps the method's own.
+        ``max_genes``, ``include``, ``exclude``, ``max_evaluations``, ``time_limit``,
+        ``panel_only``, ``sensitivity``, ``specificity``, ``threshold`` and ``prevalence``.
+        None keeps the method's own.
     """
-    composed = _starting_point(DEFAULT_METHOD if method is None else method, split_names(trust))
+    method = DEFAULT_METHOD if method is None else method
+    specs = registry().components("method") if isinstance(method, str) else ()
+    method = next(
+        (each.name for each in specs if (each.stands_for, each.outcome) == (method, outcome)),
+        method,
+    )
+    composed = _starting_point(method, split_names(trust))
     for kind, names in (("preprocess", preprocess), ("prefilter", prefilter)):
         if names is not None:
             chosen = dict.fromkeys(name for name in split_names(names) if name != "none")
@@ -186,6 +196,8 @@ def _check(method: Method) -> None:
             f"{len(method.include)} included genes do not fit in a panel of at most "
             f"{method.max_genes}. Raise max_genes, or include fewer."
         )
+    if len(rules := [name for name in DECISION_RULES if getattr(method, name) is not None]) > 1:
+        raise InputError(f"A test has one cut-off, so give only one of {' and '.join(rules)}.")
     for stage in method.stages():
         if stage.spec.check:
             stage.spec.check(method)

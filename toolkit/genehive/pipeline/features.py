@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from genehive.contracts import Ints, Training
+from genehive.models.clinical import Clinical
 from genehive.models.steps import Steps, apply_steps, for_genes, narrow
 
 
@@ -21,6 +22,7 @@ class Preprocessed:
     rows: Ints
     columns: Ints
     steps: Steps
+    clinical: Clinical | None
     made: Training | None = None
 
     @cached_property
@@ -32,17 +34,24 @@ class Preprocessed:
         return replace(raw, X=apply_steps(self.steps, raw.X, overwrite=True))
 
     def raw(self, genes: Ints | None = None) -> Training:
-        """A copy of the values as they were given."""
+        """A copy of the genes' values as they were given."""
         columns = self.columns if genes is None else self.columns[genes]
         if len(columns) == self.given.X.shape[1]:
-            return self.given.take_samples(self.rows).take_genes(columns)
-        return self.given.take_genes(columns).take_samples(self.rows)
+            raw = self.given.take_samples(self.rows).take_genes(columns)
+        else:
+            raw = self.given.take_genes(columns).take_samples(self.rows)
+        if self.clinical and raw.covariates is not None:
+            return replace(raw, covariates=self.clinical.transform(raw.covariates))
+        return raw
 
     def features(self, panel: Ints) -> Training:
-        if not narrow(self.steps):
-            return self.whole.take_genes(panel)
+        """The panel's values, and then any covariates."""
+        if not (len(panel) and narrow(self.steps)):
+            return self.whole.take_genes(panel).with_covariates()
         raw = self.raw(panel)
-        return replace(raw, X=apply_steps(for_genes(self.steps, panel, len(self.columns)), raw.X))
+        return replace(
+            raw, X=apply_steps(for_genes(self.steps, panel, len(self.columns)), raw.X)
+        ).with_covariates()
 
     def on_rows(self, rows: Ints) -> Self:
         """Other rows of the given samples, under the same steps."""

@@ -1,18 +1,18 @@
 """Builds the predictor around a settled panel and its rule."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from genehive.contracts import Ints
 from genehive.method import Method, Stage
-from genehive.models.calibration import Calibration
 from genehive.models.predictor import Predictor
 from genehive.models.rules import Rule
 from genehive.models.screens import Screens
 from genehive.models.steps import cut_to_panel, split_steps
 from genehive.pipeline.features import Preprocessed
-from genehive.pipeline.rehearsing import rehearse, stand_in_folds
+from genehive.pipeline.rehearsing import calibrate
 from genehive.pipeline.searching import Found
 
 
@@ -23,17 +23,15 @@ def build_predictor(
     rule: Rule,
     *,
     classifier: Stage,
+    choose_again: Callable[[Ints], Ints],
     rng: np.random.Generator,
     checked: bool,
 ) -> tuple[Predictor, Ints]:
     """Return the predictor, and the places of the genes that it reads."""
-    training, panel, calibration = samples.whole, found.panel, None
-    if rule.gives_probabilities:
-        folds = found.inner_folds or stand_in_folds(training, panel, found.forced, rng)
-        rows, evidence = rehearse(classifier, samples, folds, rule.classes)
-        calibration = Calibration.fit(
-            evidence, np.searchsorted(rule.classes, training.labels[rows])
-        )
+    training, panel = samples.whole, found.panel
+    calibration, decision = calibrate(
+        method, samples, found, rule, classifier=classifier, choose_again=choose_again, rng=rng
+    )
     raw = samples.raw()
     sample_steps, gene_steps = split_steps(samples.steps, raw.X, panel)
     check = Screens.fit(raw, sample_steps, panel, panel_only=method.panel_only) if checked else None
@@ -49,7 +47,9 @@ def build_predictor(
         panel=panel,
         gene_steps=gene_steps,
         rule=rule,
+        clinical=samples.clinical,
         calibration=calibration,
+        decision=decision,
         check=check,
     )
     return predictor, reads

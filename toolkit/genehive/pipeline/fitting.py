@@ -6,15 +6,16 @@ sample, reads no file and tracks nothing.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from genehive.contracts import Ints, Progress, Training
-from genehive.errors import InputError, unknown_name
+from genehive.errors import InputError, listing, unknown_name
 from genehive.method import Method, Stage
+from genehive.models.clinical import Clinical
 from genehive.models.predictor import Prediction, Predictor
 from genehive.models.rules import Outside, Rule
 from genehive.models.steps import Steps, narrow
@@ -23,8 +24,9 @@ from genehive.pipeline.features import Preprocessed
 from genehive.pipeline.finishing import build_predictor
 from genehive.pipeline.prefiltering import run_prefilters
 from genehive.pipeline.preprocessing import fit_steps, preprocessing_plan
-from genehive.pipeline.searching import SearchRecord, run_search
+from genehive.pipeline.searching import Found, SearchRecord, run_search
 from genehive.pipeline.seeds import FitStream, Seed, generator
+from genehive.registry import registry
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +68,7 @@ class Fit:
         """Answer for samples that have every gene of the training matrix."""
         if self.predictor is None:
             raise InputError("This panel was chosen without labels, so it cannot call samples.")
-        return self.predictor.predict(samples.take_genes(self.reads).X)
+        return self.predictor.predict(samples.take_genes(self.reads).X, samples.covariates)
 
 
 def one_thread() -> Any:
@@ -111,16 +113,17 @@ def fit_rows(
         max_genes=method.max_genes,
         rng=generator(seed, FitStream.PREPROCESS),
     )
+    clinical = None
+    if training.covariates is not None:
+        clinical = Clinical.fit(training.covariates)
+        training = replace(training, covariates=clinical.transform(training.covariates))
     with one_thread():
         plan, yardsticks = preprocessing_plan(method, training)
         steps, training = fit_steps(plan, training, given.X)
         forced = gene_columns(list(dict.fromkeys((*method.include, *yardsticks))), training)
-        candidates = _prefilter(
-            method, replace(training, rng=generator(seed, FitStream.PREFILTER)), forced
-        )
-        found = run_search(method, training, candidates, forced, seed, progress)
+        candidates, found = _choose(method, training, forced, seed, progress)
         rows = np.arange(len(given.X)) if rows is None else rows
-        samples = Preprocessed(given, rows, columns, steps, replace(training, y=labels))
+        samples = Preprocessed(given, rows, columns, steps, clinical, replace(training, y=labels))
         panel, predictor = found.panel[: method.max_genes], None
         reads = panel
         if labels is not None:
@@ -132,6 +135,7 @@ def fit_rows(
                 replace(found, panel=panel),
                 frozen(rule, samples.features(panel)),
                 classifier=stage,
+                choose_again=partial(_choose_again, method, training, forced, seed),
                 rng=generator(seed, FitStream.REHEARSAL),
                 checked=checked,
             )
@@ -161,6 +165,16 @@ def check_fit(method: Method, training: Training) -> None:
         raise InputError(
             f"The method {method.name} needs the class of each sample; pass them as y."
         )
+    kind = training.outcome.kind
+    if unfit := [stage for stage in method.stages() if not stage.spec.serves(kind)]:
+        stage = unfit[0]
+        others = [
+            each.name for each in registry().components(stage.spec.kind) if kind in each.outcomes
+        ]
+        raise InputError(
+            f"The {stage.spec.kind} {stage.name} is for {' or '.join(stage.spec.outcomes)}, and the "
+            f"outcome is {kind}. Use another method, or one of these: {listing(others) or 'none'}."
+        )
     gene_columns(method.include, training)
     if len(gene_columns(method.exclude, training)) == training.X.shape[1]:
         raise InputError("Every gene is excluded. Exclude fewer.")
@@ -173,6 +187,22 @@ def gene_columns(names: Sequence[str], training: Training) -> Ints:
         if name not in columns:
             raise unknown_name("gene", name, columns)
     return np.array([columns[name] for name in names], np.int64)
+
+
+def _choose(
+    method: Method, training: Training, forced: Ints, seed: Seed, progress: Progress | None = None
+) -> tuple[Ints, Found]:
+    candidates = _prefilter(
+        method, replace(training, rng=generator(seed, FitStream.PREFILTER)), forced
+    )
+    return candidates, run_search(method, training, candidates, forced, seed, progress)
+
+
+def _choose_again(method: Method, training: Training, forced: Ints, seed: Seed, rows: Ints) -> Ints:
+    """Return the panel that these rows alone would get."""
+    part = training.take_samples(rows)
+    part = replace(part, y=part.outcome.renumbered(part.labels))
+    return _choose(method, part, forced, seed)[1].panel[: method.max_genes]
 
 
 def _prefilter(method: Method, training: Training, forced: Ints) -> Ints:
@@ -191,7 +221,7 @@ def _classify(
     if stage.spec.selects_genes and len(np.unique(y)) > 1:
         classifier = fit_classifier(stage, samples.whole.take_genes(panel).X, y, state)
         read = np.array(list(dict.fromkeys([*range(n_forced), *classifier.columns_])), np.int64)
-        if (cap is None or len(read) <= cap) and not narrow(samples.steps):
+        if (cap is None or len(read) <= cap) and not (narrow(samples.steps) or samples.clinical):
             return panel[read], Outside.of(classifier.on_columns(read))
         panel = panel[read]
     return panel[:cap], fit_rule(stage, samples.features(panel[:cap]), state)

@@ -4,7 +4,7 @@ Genes fit the samples that chose them too well, so each inner fold has its own. 
 afford it brings those; for any other, as many of the fold's top-ranked genes stand in.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,11 +12,15 @@ import numpy as np
 
 from genehive.contracts import Floats, InnerFold, Ints, Training
 from genehive.errors import InputError
-from genehive.method import Stage
+from genehive.method import Method, Stage
+from genehive.models.calibration import Calibration
+from genehive.models.decision import Decision
+from genehive.models.rules import Rule
 from genehive.pipeline.classifying import fit_rule
 from genehive.pipeline.features import Preprocessed
 from genehive.pipeline.folds import stratified_splits
 from genehive.pipeline.prefiltering import top_genes
+from genehive.pipeline.searching import Found
 
 _INNER_FOLDS = 5
 
@@ -26,6 +30,25 @@ class Rehearsal(NamedTuple):
 
     rows: Ints
     evidence: Floats
+
+
+def calibrate(
+    method: Method,
+    samples: Preprocessed,
+    found: Found,
+    rule: Rule,
+    *,
+    classifier: Stage,
+    choose_again: Callable[[Ints], Ints],
+    rng: np.random.Generator,
+) -> tuple[Calibration | None, Decision | None]:
+    """``choose_again(rows)`` repeats the whole choice of genes on some of the samples."""
+    if not rule.gives_probabilities:
+        return None, None
+    training = samples.whole
+    folds = found.inner_folds or stand_in_folds(training, found.panel, found.forced, rng)
+    rows, evidence = rehearse(classifier, samples, folds, rule.classes)
+    return Calibration.fit(evidence, np.searchsorted(rule.classes, training.labels[rows])), None
 
 
 def stand_in_folds(

@@ -74,21 +74,29 @@ def run_search(
 
     budget = Budget(method.max_evaluations, method.time_limit, progress)
     objective = selection = record = None
+    held = training.take_genes(forced).with_covariates().X
     columns, references = np.concatenate([candidates, forced]), []
     if method.fitness:
-        scored = replace(training.take_genes(columns), rng=generator(seed, FitStream.FITNESS))
+        scored = replace(
+            training.take_genes(columns).with_covariates(), rng=generator(seed, FitStream.FITNESS)
+        )
         fitness = method.fitness.build(scored, method.classifier)
         objective = Objective(
-            fitness, len(candidates), cap=cap, n_forced=len(forced), budget=budget
+            fitness, len(candidates), cap=cap, n_forced=held.shape[1], budget=budget
         )
     offered = replace(training.take_genes(candidates), rng=generator(seed, FitStream.SEARCH))
-    task = Task(offered, cap, training.X[:, forced], method.classifier, budget, objective)
+    task = Task(offered, cap, held, method.classifier, budget, objective)
     with suppress(BudgetSpent):
         selection = method.search.build(task)
     if objective:
         selection, record = _conclude(objective, selection, whole)
         subset = (*sorted(map(int, selection.genes)), *objective.forced)
         references = columns[list(objective.fitness.references(subset))].tolist()
+        trace = [
+            (spent, score, size - held.shape[1] + len(forced))
+            for spent, score, size in record.trace
+        ]
+        record = replace(record, trace=trace)
     if selection is None or not len(selection.genes) + len(forced):
         raise ValueError(f"The search {method.search.name} selected no genes.")
     return Found(

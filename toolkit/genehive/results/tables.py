@@ -16,11 +16,14 @@ from genehive.validation.stability import fold_frequencies
 TEXT_COLUMNS = ("gene", "symbol", "sample", "class", "call", "panel")
 
 
-def panel_table(dataset: Dataset, panel: Ints, folds: Sequence[FoldResult]) -> pd.DataFrame:
+def panel_table(
+    dataset: Dataset, panel: Ints, references: Ints, folds: Sequence[FoldResult]
+) -> pd.DataFrame:
     """The panel's genes, with the share of the outer folds that chose each too."""
     table = pd.DataFrame({"gene": dataset.X.columns[panel]})
     if dataset.symbols is not None:
         table["symbol"] = table["gene"].map(dataset.symbols).fillna("")
+    table["role"] = np.where(np.isin(panel, references), "reference", "marker")
     table["fold_frequency"] = (
         fold_frequencies([fold.panel for fold in folds], dataset.X.shape[1])[panel]
         if folds

@@ -23,6 +23,7 @@ CONTROLS = {
     "top_ranked": "the top-ranked genes",
     "random_panel": "a random panel",
     "all_genes": "all the genes",
+    "clinical": "the covariates alone",
 }
 _RANDOM_PANELS = 3
 _PLAIN = ("search_score", "search_accuracy", "cut_short", "seconds", "candidates", "trace")
@@ -109,7 +110,8 @@ def _other_panels(
 
     def answers(genes: Ints | None) -> Answers:
         train, test = (
-            each.whole if genes is None else each.features(genes) for each in (seen, unseen)
+            each.whole.with_covariates() if genes is None else each.features(genes)
+            for each in (seen, unseen)
         )
         return outcome.plain_answers(fit_rule(method.classifier, train), test.X)
 
@@ -122,6 +124,8 @@ def _other_panels(
         "random_panel": [rng.choice(n_genes, size, replace=False) for _ in range(_RANDOM_PANELS)],
         "all_genes": [None],
     }
+    if seen.clinical:
+        draws["clinical"] = [fitted.panel[:0]]
     controls, by_size = {}, {}
     # A user's classifier may fit the panel but not, say, all the genes. The run goes on without.
     for name, panels in draws.items():

@@ -106,7 +106,7 @@ def select(
             seed=seed,
             data=_describe_data(prepared),
             signal=signal_of(figures, prepared.batch_alone),
-            genes=panel_table(dataset, fitted.panel, folds),
+            genes=panel_table(dataset, fitted.panel, fitted.references, folds),
             predictions=predictions_table(dataset.X.index, prepared.training, folds),
             fitted_model=model,
             **_describe_fit(fitted, prepared),
