@@ -188,10 +188,14 @@ class SearchSpec(CodeSpec):
 
 @dataclass(frozen=True, kw_only=True)
 class FitnessSpec(CodeSpec):
-    """A ``Fitness`` subclass, built by ``target(training, classifier_stage, **options)``."""
+    """A ``Fitness`` subclass, built by ``target(training, classifier_stage, **options)``.
+
+    ``twin`` names the same score for the other kind of search, single- or multi-objective.
+    """
 
     kind = "fitness"
     multi_objective: bool = False
+    twin: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -138,7 +138,7 @@ def _suitable_fitness(method: Method) -> Stage | None:
         return None
     if method.fitness and method.fitness.spec.multi_objective == search.multi_objective:
         return method.fitness
-    return named_stage("fitness", search.fitness)
+    return named_stage("fitness", (method.fitness and method.fitness.spec.twin) or search.fitness)
 
 
 def _with_options(method: Method, options: Mapping[str, Any]) -> Method:

@@ -172,8 +172,8 @@ def check_fit(method: Method, training: Training) -> None:
             each.name for each in registry().components(stage.spec.kind) if kind in each.outcomes
         ]
         raise InputError(
-            f"The {stage.spec.kind} {stage.name} is for {' or '.join(stage.spec.outcomes)}, and the "
-            f"outcome is {kind}. Use another method, or one of these: {listing(others) or 'none'}."
+            f"The {stage.spec.kind} {stage.name} is for {' or '.join(stage.spec.outcomes)}"
+            f", not for {kind}. Use another method, or one of these: {listing(others) or 'none'}."
         )
     gene_columns(method.include, training)
     if len(gene_columns(method.exclude, training)) == training.X.shape[1]:
