@@ -13,7 +13,7 @@ from genehive.errors import printable
 def command(folders: tuple[Path, ...], tracking_uri: str | None) -> None:
     """Send finished results to MLflow, such as those made while the server was down.
 
-    FOLDERS come from select, compare or tune. What the store has already is not added again.
+    FOLDERS come from select, compare, tune or predict --report. Nothing is added twice.
     """
     from genehive.runs.folder import read_record
     from genehive.runs.tracking import Tracker
@@ -25,4 +25,4 @@ def command(folders: tuple[Path, ...], tracking_uri: str | None) -> None:
             run_id = tracker.log_run(folder)
             if run_id is None:
                 raise click.ClickException(f"Cannot log to {tracker.uri}: {tracker.cause}")
-            click.echo(printable(f"{folder}: MLflow run {run_id} in {tracker.uri}"))
+            click.echo(printable(f"{folder}: MLflow run {tracker.whereabouts(run_id)}"))

@@ -17,9 +17,9 @@ from click.testing import CliRunner
 import genehive
 from genehive.cli import app
 from genehive.errors import InputError
-from genehive.runs.tracking import Run, Tracker
+from genehive.runs.tracking import Run, Tracker, warm_up
 from genehive.runs.tracking.location import resolve_uri
-from genehive.runs.tracking.runs import curves_of
+from genehive.runs.tracking.runs import curves_of, metrics_of, name_of, params_of
 
 
 def runs_in(uri):
@@ -50,6 +50,8 @@ def test_a_selection_is_tracked_by_default_with_a_model_that_loads(planted, monk
     expected = {"seed": "3", "data_checksum": data.checksum, "search.colony_size": "25"}
     assert expected.items() <= run.data.params.items()
     assert run.data.metrics["held_out.balanced_accuracy"] == result.held_out["balanced_accuracy"]
+    (dataset,) = (each.dataset for each in run.inputs.dataset_inputs)
+    assert (dataset.name, dataset.digest) == (data.name, data.checksum[:8])
     assert run.data.metrics["optimistic.score"] == result.search["score"]
     curve = mlflow.MlflowClient(uri).get_metric_history(run.info.run_id, "convergence.score")
     assert sorted((point.step, point.value) for point in curve) == [
@@ -148,17 +150,19 @@ assert not mlflow.telemetry.utils.is_telemetry_disabled(), "something else had s
 """
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_leaves_no_run_open_and_no_process(ending):
-    bare = {name: os.environ[name] for name in ("PATH", "GENEHIVE_HOME")}
+    bare = {name: os.environ.get(name, "") for name in ("PATH", "PYTHONPATH", "GENEHIVE_HOME")}
     with subprocess.Popen(
-        [sys.executable, "-c", WAITING], stdout=subprocess.PIPE, env=bare, start_new_session=True
+        [sys.executable, "-c", WAITING], stdout=subprocess.PIPE, env=bare
     ) as command:
         command.stdout.readline()
         (writer,) = psutil.Process(command.pid).children()
         environment = writer.environ()
         assert runs_in(resolve_uri(None))[0].info.status == "RUNNING"
-        os.killpg(command.pid, ending)
+        if ending != signal.SIGKILL:
+            writer.send_signal(ending)  # as a Windows console or a batch system does
+        command.send_signal(ending)
     while writer.is_running() and writer.status() != psutil.STATUS_ZOMBIE:
         time.sleep(0.05)
     assert runs_in(resolve_uri(None))[0].info.status == "KILLED"
@@ -171,3 +175,68 @@ def test_a_long_curve_is_thinned_and_keeps_its_end():
     curve = curves_of([(step, step / 1000, 5) for step in range(1000)])["convergence.score"]
     assert 30 < len(curve) <= 60
     assert curve[-1] == (999, 0.999)
+
+
+def test_names_cross_the_pipes_whatever_the_systems_encoding(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "ERβ+")  # so that the writer is new
+    run = Run("0" * 32, "ERβ+ à 東京", params={"classes": "ERβ+, ERβ-"})
+    with Tracker() as tracker:
+        tracker.start(run)
+        tracker.log(run)
+        experiment = tracker.experiment()
+    client = mlflow.MlflowClient(tracker.uri)
+    (logged,) = client.search_runs([experiment])
+    assert (logged.info.run_name, logged.data.params) == (run.name, run.params)
+    client.delete_experiment(experiment)
+    with Tracker() as tracker:
+        assert tracker.experiment() is None
+    assert "ERβ+ was deleted" in tracker.problem
+
+
+def test_warming_up_writes_nothing_and_serves_the_next_tracker(untracked, tmp_path):
+    warm_up()
+    with Tracker("sqlite:///other.db") as tracker:
+        assert tracker.log_run(untracked.folder)
+    assert not (tmp_path / "genehive-home").exists()
+
+
+def test_a_run_is_nested_by_id_only_where_the_store_has_that_run(untracked):
+    with Tracker() as tracker:
+        model = tracker.log_run(untracked.folder)
+        for name, parent in (("a", model), ("b", "f" * 32)):
+            tracker.start(run := Run(name * 32, name, parent_id=parent))
+            tracker.log(run)
+        assert tracker.experiment()
+    tags = {run.info.run_name: run.data.tags for run in runs_in(tracker.uri)}
+    assert tags["a"]["mlflow.parentRunId"] == model
+    assert "mlflow.parentRunId" not in tags["b"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "name"),
+    [
+        ({}, "hive"),
+        ({"search": "ga"}, "hive (search=ga)"),
+        ({"options": {"search.size": 9}}, "hive (search.size=9)"),
+        ({"max_genes": 5, "include": "A,B"}, "hive (include=A,B, max_genes=5)"),
+    ],
+)
+def test_a_changed_method_is_named_as_changed(changes, name):
+    method = genehive.compose("hive", **changes).to_dict()
+    assert name_of(method) == name
+    assert name_of(method | {"name": "mine"}) == "mine"
+
+
+def test_a_run_says_what_was_tested_and_logs_every_finite_figure():
+    outcome = {"kind": "survival", "name": None, "measure": "concordance", "classes": []}
+    method = genehive.compose().to_dict()
+    params = params_of(method, "x", "0", 0, outcome=outcome, tested=40, folds="0123456789abcdef")
+    assert {"outcome": "survival", "tested": 40, "folds": "01234567"}.items() <= params.items()
+    held_out = {"concordance": 0.7, "auc": float("nan"), "interval": [0.6, 0.8], "confusion": [[1]]}
+    assert metrics_of({"held_out": held_out, "cohorts": {"concordance": 0.5}}) == {
+        "held_out.concordance": 0.7,
+        "held_out.low": 0.6,
+        "held_out.high": 0.8,
+        "held_out.across_cohorts": 0.5,
+    }

@@ -13,7 +13,6 @@ from tempfile import TemporaryDirectory
 from genehive.errors import InputError
 from genehive.runs.tracking.location import database_file, mlflow_environment, without_password
 from genehive.runs.tracking.tracker import Tracker
-from genehive.runs.tracking.view import QUERY
 
 _HOST = "127.0.0.1"
 
@@ -27,16 +26,17 @@ def dashboard(uri: str, port: int) -> Iterator[tuple[str, subprocess.Popen[bytes
             "or give --tracking-uri."
         )
     port = _free_port(port)
+    with Tracker(uri) as tracker:  # first, since the server would migrate any database it is given
+        experiment = tracker.experiment()
+    if experiment is None:
+        raise ConnectionError(f"Cannot open {tracker.uri}: {tracker.cause}")
+    options = ("--no-serve-artifacts", "--app-name", "genehive")
     with (
         TemporaryDirectory() as scratch,
-        mlflow_server(uri, port, Path(scratch), "--no-serve-artifacts") as server,
+        mlflow_server(uri, port, Path(scratch), *options) as server,
     ):
-        with Tracker(uri) as tracker:
-            experiment = tracker.experiment()
-        if experiment is None:
-            raise ConnectionError(f"Cannot open {tracker.uri}: {tracker.cause}")
         wait_for(server, port, Path(scratch))
-        yield f"http://{_HOST}:{port}/#/experiments/{experiment}/runs?{QUERY}", server
+        yield f"http://{_HOST}:{port}/genehive/{experiment}", server
 
 
 @contextmanager

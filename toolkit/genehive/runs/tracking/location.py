@@ -16,8 +16,9 @@ _MLFLOW_DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_DISABLE_AGENT_HINT": "1",
     "MLFLOW_MODEL_CATALOG_URI": "",
-    # Left to itself, MLflow retries a dead server for four minutes.
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
+    # Left to itself, MLflow retries a busy server for four minutes.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "4",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
     "PGCONNECT_TIMEOUT": "10",
 }
@@ -27,15 +28,30 @@ def resolve_uri(given: str | None) -> str:
     """Return the store to use: the given one, MLFLOW_TRACKING_URI, or the embedded one."""
     uri = (given or os.environ.get("MLFLOW_TRACKING_URI") or "").strip()
     if not uri:
-        return _database_uri(home() / "mlflow.db")
+        return embedded_uri()
     if (file := database_file(uri)) and file.name not in ("", ":memory:"):
-        return _database_uri(file.expanduser().absolute())
+        return database_uri(file.expanduser().absolute())
     if uri.partition("://")[0] == "databricks" or _is_remote(uri):
         return uri
     raise InputError(
         f"{without_password(uri)!r} is not a tracking URI. Give a server such as "
         "http://localhost:5000, or a database such as sqlite:///runs.db."
     )
+
+
+def embedded_uri() -> str:
+    """Return the store that genehive keeps for itself."""
+    return database_uri(home() / "mlflow.db")
+
+
+def is_server(uri: str) -> bool:
+    """Tell a tracking server from a database."""
+    return uri.startswith(("http", "databricks"))
+
+
+def database_uri(file: Path) -> str:
+    """Return the URI of an SQLite store."""
+    return SQLITE + str(file).replace("%", "%25").replace("?", "%3F")
 
 
 def database_file(uri: str) -> Path | None:
@@ -51,10 +67,6 @@ def without_password(text: str) -> str:
 def mlflow_environment() -> dict[str, str]:
     """Return the environment for a process that runs MLflow. The user's own settings win."""
     return _MLFLOW_DEFAULTS | dict(os.environ)
-
-
-def _database_uri(file: Path) -> str:
-    return SQLITE + str(file).replace("%", "%25").replace("?", "%3F")
 
 
 def _is_remote(uri: str) -> bool:

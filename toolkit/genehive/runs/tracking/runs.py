@@ -13,7 +13,7 @@ from genehive.method import STAGES
 
 _CURVE_POINTS = 60
 _CHANGES_IN_A_NAME = 3
-_SHORT_DIGEST = 8
+SHORT_DIGEST = 8
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def params_of(
         "outcome": outcome.get("name") or outcome.get("kind"),
         "classes": listing(outcome.get("classes") or ()) or None,
         "tested": tested,
-        "folds": folds and folds[:_SHORT_DIGEST],
+        "folds": folds and folds[:SHORT_DIGEST],
     }
     return {name: value for name, value in params.items() if value is not None} | _settings(method)
 

@@ -17,7 +17,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from genehive.runs.folder import read_record, record_run_id
-from genehive.runs.tracking.location import mlflow_environment, resolve_uri, without_password
+from genehive.runs.tracking.location import (
+    embedded_uri,
+    mlflow_environment,
+    resolve_uri,
+    without_password,
+)
 from genehive.runs.tracking.runs import Run, run_of
 
 _CLOSING_SECONDS = 15
@@ -35,8 +40,10 @@ class _Writer:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=mlflow_environment(),
-            text=True,
-            start_new_session=True,  # Ctrl-C must not reach it halfway through a run
+            encoding="utf-8",
+            # Away from the terminal, on POSIX and on Windows, so that closing that spares it.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
 
     @property
@@ -58,9 +65,10 @@ class _Writer:
     def stop(self, patience: float = 0) -> None:
         """End the process, after giving it some seconds to close its runs."""
         if self.owner == os.getpid():
-            with self._process, suppress(subprocess.TimeoutExpired):
+            self.send("close")
+            with suppress(OSError, subprocess.TimeoutExpired), self._process:
                 try:
-                    self._process.communicate(timeout=patience)
+                    self._process.wait(patience)
                 finally:
                     self._process.kill()
 
@@ -73,6 +81,19 @@ _idle: list[_Writer] = []
 def _stop_idle() -> None:
     while _idle:
         _idle.pop().stop()
+
+
+def _take_writer() -> _Writer:
+    if _idle and not _idle[-1].reusable:
+        _stop_idle()
+    return _idle.pop() if _idle else _Writer()
+
+
+def warm_up(uri: str | None = None) -> None:
+    """Have MLflow load while the caller does. Nothing is written or sent before a ``Tracker``."""
+    uri, writer = resolve_uri(uri), _take_writer()
+    writer.send("rehearse", uri=uri)
+    _idle.append(writer)
 
 
 def _settings() -> dict[str, str]:
@@ -95,31 +116,33 @@ class Tracker:
         self._uri = resolve_uri(uri)
         self.uri = without_password(self._uri)
         self.cause: str | None = None
+        self._backup: str | None = None
         self._has_runs = False
 
     @property
     def problem(self) -> str | None:
         """Why nothing was tracked, in a sentence."""
         return self.cause and (
-            f"Tracking in {self.uri} failed ({self.cause}), but the results are on disk, and "
-            "`genehive log FOLDER` sends them later."
+            f"Tracking in {self.uri} failed: {self.cause.rstrip('.')}. The results are on disk, "
+            "and `genehive log FOLDER` sends them once that is mended."
         )
 
     def whereabouts(self, run_id: str | None) -> str:
         """Say where the run that ``log_run`` returned is, or why there is none."""
-        return f"{run_id} in {self.uri}" if run_id else f"none. {self.problem}"
+        if run_id is None:
+            return f"none. {self.problem}"
+        migrated = f", migrated for this MLflow (backup: {self._backup})" if self._backup else ""
+        return f"{run_id} in {self.uri}{migrated}"
 
     def __enter__(self) -> Self:
-        if _idle and not _idle[-1].reusable:
-            _stop_idle()
-        self._writer = _idle.pop() if _idle else _Writer()
-        self._writer.send("connect", uri=self._uri)
+        self._writer = _take_writer()
+        self._writer.send("connect", uri=self._uri, own=self._uri == embedded_uri())
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        if failure is None:
+        if failure is None and self.cause is None:
             _idle.append(self._writer)
-        else:
+        else:  # after a timeout, it may still be listening to the server
             self._writer.stop(_CLOSING_SECONDS if self._has_runs else 0)
 
     def start(self, run: Run) -> None:
@@ -160,4 +183,5 @@ class Tracker:
         report = self._writer.report()
         if "cause" in report:
             self.cause = without_password(report["cause"])
+        self._backup = report.get("backup")
         return report

@@ -1,30 +1,50 @@
-"""A saved view for the dashboard, which left to itself shows no parameter and no metric."""
+"""The table that the dashboard opens on. Left to itself, MLflow shows no parameter or metric."""
 
 import json
-import time
+from typing import Any
 
 _NAME = "genehive"
-_PARAMS = ("method", "data")
-_METRICS = ("held_out.balanced_accuracy", "genes", "stability", "optimistic.accuracy", "seconds")
+VIEW_TAG = f"mlflow.sharedViewState.{_NAME}"
 
-QUERY = f"viewStateShareKey={_NAME}&workflowType=machine_learning"
+# Runs that agree in these were tested on the same samples for the same outcome, in the same folds.
+_ALIKE = ("data", "outcome", "tested", "folds", "data_checksum")
+# In pixels, to fit a window of 1280. A metric that no run has gets no column.
+_WIDTHS = {
+    "attributes.`Run Name`": 400,
+    "runDateAndNestInfo": 125,
+    "metrics.`genes`": 80,
+    "metrics.`held_out.balanced_accuracy`": 195,
+    "metrics.`held_out.concordance`": 150,
+    "metrics.`stability`": 80,
+}
+
+
+def view_state() -> dict[str, Any]:
+    """Return the table's columns, filter and grouping."""
+    return {
+        "selectedColumns": [name for name in _WIDTHS if name.startswith("metrics")],
+        "columnOrder": list(_WIDTHS),
+        "columnWidths": _WIDTHS,
+        "searchFilter": "metrics.genes > 0 and tags.genehive.kind != 'trial'",
+        "groupBy": {
+            "aggregateFunction": "max",
+            "groupByKeys": [{"mode": "param", "groupByData": name} for name in _ALIKE],
+        },
+    }
 
 
 def experiment_tags() -> dict[str, str]:
     """Return the tags that hold the view, and that mark the experiment as one of training runs."""
-    metrics = {f"metrics.`{name}`": max(100, 8 * len(name)) for name in _METRICS}
-    columns = [*(f"params.`{name}`" for name in _PARAMS), *metrics]
-    state = {
-        "selectedColumns": columns,
-        "columnOrder": columns,
-        "columnWidths": metrics,
-        "searchFilter": "metrics.genes > 0 and tags.genehive.kind != 'trial'",
-        # In any order but by time, the methods of a study are not folded away in its run.
-        "orderByKey": "params.`data`",
-        "orderByAsc": True,
-    }
-    view = {"name": _NAME, "createdAt": int(time.time() * 1000), "state": json.dumps(state)}
-    return {
-        "mlflow.experimentKind": "custom_model_development",
-        f"mlflow.sharedViewState.{_NAME}": json.dumps(view),
-    }
+    view = {"name": _NAME, "createdAt": 0, "state": json.dumps(view_state())}
+    return {"mlflow.experimentKind": "custom_model_development", VIEW_TAG: json.dumps(view)}
+
+
+def table_address(experiment: int) -> str:
+    """Return where a server shows an experiment's runs."""
+    return f"/#/experiments/{experiment}/runs?workflowType=machine_learning"
+
+
+def report_link(experiment: str, study: str) -> str:
+    """Return Markdown that leads from a nested run to the report of its study."""
+    page = f"#/experiments/{experiment}/runs/{study}/artifacts/report.html"
+    return f"[Open the report of this study]({page})"

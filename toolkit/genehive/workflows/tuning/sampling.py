@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import optuna
+import sqlalchemy
+from alembic.runtime.migration import MigrationContext
 from optuna.distributions import (
     BaseDistribution,
     CategoricalDistribution,
@@ -22,7 +24,7 @@ from optuna.trial import TrialState
 from sqlalchemy.exc import SQLAlchemyError
 
 from genehive.errors import InputError, import_extra
-from genehive.runs.tracking.location import without_password
+from genehive.runs.tracking.location import database_file, is_server, without_password
 from genehive.runs.tracking.runs import digest
 from genehive.workflows.tuning.objectives import Objective
 from genehive.workflows.tuning.space import Dimension
@@ -33,13 +35,24 @@ _FOLDS_BEFORE_PRUNING = 2
 
 
 class Trials:
-    """An Optuna study, in memory or in a database that several commands share."""
+    """An Optuna study, in memory or in a database that several commands share.
+
+    ``tracked_in`` is the MLflow store of the same command, which that database must not be.
+    """
 
     def __init__(
-        self, storage: str | None, name: str, objectives: Sequence[Objective], seed: int
+        self,
+        storage: str | None,
+        name: str,
+        objectives: Sequence[Objective],
+        seed: int,
+        *,
+        tracked_in: str | None = None,
     ) -> None:
         optuna.logging.set_verbosity(optuna.logging.WARNING)
-        self.storage = _database(storage) if storage else optuna.storages.InMemoryStorage()
+        self.storage = (
+            _database(storage, tracked_in) if storage else optuna.storages.InMemoryStorage()
+        )
         self.seed = seed
         self.study = optuna.create_study(
             storage=self.storage,
@@ -170,19 +183,45 @@ def _distribution(dimension: Dimension) -> BaseDistribution:
     return kind(dimension.low, dimension.high, log=dimension.log)
 
 
-def _database(url: str) -> optuna.storages.RDBStorage:
+def _database(url: str, tracked_in: str | None) -> optuna.storages.RDBStorage:
     scheme, separator, rest = url.partition("://")
     if scheme in ("postgres", "postgresql"):
         import_extra("psycopg", "postgres")
         scheme = "postgresql+psycopg"
+    address = scheme + separator + rest
     # Workers that start together on a new database can trip over each other's tables.
     for pause in (0, 0.2, 1):
         time.sleep(pause)
         try:
-            return optuna.storages.RDBStorage(scheme + separator + rest)
+            if not _is_mlflows(address, tracked_in):
+                return optuna.storages.RDBStorage(address)
         except (SQLAlchemyError, StorageInternalError, ImportError, ValueError) as error:
             cause = _cause(error)
+        except RuntimeError as error:  # another Optuna's tables, with what to do about it
+            raise InputError(f"Cannot use the storage {without_password(url)}. {error}") from error
+        else:
+            raise InputError(
+                f"The storage {without_password(url)} is MLflow's database, and Optuna cannot "
+                "share one. Give --storage another database."
+            )
     raise InputError(
         f"Cannot use the storage {without_password(url)} ({cause}). "
         "Give a database that is up, such as postgresql://user@host/name."
     )
+
+
+def _is_mlflows(address: str, tracked_in: str | None) -> bool:
+    """Say whether MLflow is about to use a database, or has: both want its alembic_version."""
+    if tracked_in and not is_server(tracked_in) and _place(tracked_in) == _place(address):
+        return True
+    with sqlalchemy.create_engine(address, poolclass=sqlalchemy.NullPool).connect() as connection:
+        revision = MigrationContext.configure(connection).get_current_revision()
+        tables = sqlalchemy.inspect(connection).get_table_names()
+    return "experiments" in tables and not (revision or "").startswith("v")  # as in v3.2.0.a
+
+
+def _place(address: str) -> object:
+    """Return what is the same for a database, whichever driver or user reaches it."""
+    url = sqlalchemy.make_url(address)
+    file = database_file(address)
+    return file.resolve() if file else (url.get_backend_name(), url.host, url.port, url.database)
