@@ -6,10 +6,10 @@ import shutil
 import socket
 import threading
 import time
-from contextlib import contextmanager, suppress
+from collections import Counter
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from itertools import count
 from pathlib import Path
 
 import mlflow
@@ -71,23 +71,25 @@ def test_a_comparison_reaches_a_server_that_was_down_and_is_now_busy(port, plant
         untracked = genehive.compare(planted(), METHODS, tracking_uri=down)
     assert not untracked.failed
     assert untracked.tracking.startswith("none")
-    turns = count()
+    asked = Counter()
 
-    def relay_every_other(request):
+    def relay_at_the_second_try(request):
         body = request.rfile.read(int(request.headers.get("Content-Length", 0)))
-        status, reply = (429, None, 503, None)[next(turns) % 4], b""
-        if status is None:
+        asked[request.path] += 1
+        status, reply = (503 if request.command == "POST" else 429), b""
+        # The study's run is created although the answer is 503, as when a proxy times out.
+        if not asked[request.path] % 2 or (b"run_name" in body and b"parentRunId" not in body):
             server = HTTPConnection("127.0.0.1", port)
             server.request(request.command, request.path, body, dict(request.headers))
-            with server.getresponse() as response:
-                status, reply = response.status, response.read()
-            server.close()
+            with closing(server), server.getresponse() as response:
+                if not asked[request.path] % 2:
+                    status, reply = response.status, response.read()
         request.send_response(status)
         request.send_header("Content-Length", len(reply))
         request.end_headers()
         request.wfile.write(reply)
 
-    with serving(relay_every_other) as busy:
+    with serving(relay_at_the_second_try) as busy:
         result = genehive.compare(planted(), METHODS, tracking_uri=busy)
     assert result.record["mlflow_run_id"], result.tracking
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{port}")

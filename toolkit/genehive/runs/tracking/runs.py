@@ -1,7 +1,5 @@
 """What is logged. Every kind of run takes its parameter and metric names from here."""
 
-import hashlib
-import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +7,7 @@ from numbers import Real
 from typing import Any
 
 from genehive.errors import InputError, listing
+from genehive.files import digest
 from genehive.method import STAGES
 
 _CURVE_POINTS = 60
@@ -41,11 +40,6 @@ class Run:
     parent: str | None = None
     failed: bool = False
     parent_id: str | None = None
-
-
-def digest(*values: Any) -> str:
-    """Return a key that depends on these JSON values alone."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def name_of(method: Mapping[str, Any]) -> str:

@@ -5,7 +5,9 @@ import os
 import platform
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,7 @@ _DESCRIPTION = "mlflow.note.content"
 _NOT_IN_NAMES = re.compile(r"[^\w\-./ ]")
 _RETRIES = "MLFLOW_HTTP_REQUEST_MAX_RETRIES"
 _USUAL_RETRIES = os.environ[_RETRIES]
+_PAUSES = (0, 2, 4, 8)  # in seconds, as between MLflow's own retries
 
 
 class Store:
@@ -81,7 +84,7 @@ class Store:
             [RunTag(name, value) for name, value in run.tags.items()],
         )
         if "data_checksum" in run.params:
-            self._client.log_inputs(info.run_id, [_dataset(run)])
+            _once(lambda: self._client.log_inputs(info.run_id, [_dataset(run)]))
         for path in map(Path, artifacts):
             if path.is_dir():
                 self._client.log_artifacts(info.run_id, str(path), path.name)
@@ -105,12 +108,12 @@ class Store:
     def _find_experiment(self, artifacts: str | None) -> str:
         name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or "genehive"
         tags = experiment_tags()
-        if not (experiment := self._first_look(name)):
-            try:
-                return str(self._client.create_experiment(name, artifacts, tags))
-            except mlflow.MlflowException:  # another command may have been first
-                if not (experiment := self._client.get_experiment_by_name(name)):
-                    raise
+        experiment = self._first_look(name) or _once(
+            lambda: self._client.get_experiment(
+                self._client.create_experiment(name, artifacts, tags)
+            ),
+            lambda: self._client.get_experiment_by_name(name),
+        )
         number = str(experiment.experiment_id)
         if experiment.lifecycle_stage == "deleted":
             raise InputError(
@@ -142,7 +145,10 @@ class Store:
             tags[_DESCRIPTION] = report_link(self._experiment, tags[_PARENT])
         elif run.parent_id and self._holds(run.parent_id):
             tags[_PARENT] = run.parent_id
-        return self._client.create_run(self._experiment, tags=tags, run_name=run.name).info
+        return _once(
+            lambda: self._client.create_run(self._experiment, tags=tags, run_name=run.name),
+            lambda: next(iter(self._search(_KEY, run.key)), None),
+        ).info
 
     def _holds(self, run_id: str) -> bool:
         try:
@@ -168,6 +174,23 @@ class Store:
         )
         self._client.log_text(run_id, model.to_yaml(), "model/MLmodel")
         self._client.log_text(run_id, f"genehive=={__version__}\n", "model/requirements.txt")
+
+
+def _once(create: Callable[[], Any], find: Callable[[], Any] = lambda: None) -> Any:
+    """Create something, unless a failed attempt, or another command, turns out to have done so.
+
+    MLflow never repeats such a request after a 503, since it cannot tell.
+    """
+    for pause in _PAUSES:
+        try:
+            return create()
+        except mlflow.MlflowException as error:
+            if found := find():
+                return found
+            if error.get_http_status_code() < HTTPStatus.INTERNAL_SERVER_ERROR:
+                raise
+        time.sleep(pause)
+    return create()
 
 
 def _legal(name: str) -> str:

@@ -24,8 +24,8 @@ from optuna.trial import TrialState
 from sqlalchemy.exc import SQLAlchemyError
 
 from genehive.errors import InputError, import_extra
+from genehive.files import digest
 from genehive.runs.tracking.location import database_file, is_server, without_password
-from genehive.runs.tracking.runs import digest
 from genehive.workflows.tuning.objectives import Objective
 from genehive.workflows.tuning.space import Dimension
 
