@@ -1,0 +1,231 @@
+"""Time to an event as the outcome. ``y`` is what ``follow_up`` returns.
+
+A call is a risk group, and the last column of the scores is the risk: the log hazard ratio to the
+median training patient.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from genehive.arrays import Floats, Ints, Truth
+from genehive.outcomes import concordance, risk_groups
+from genehive.outcomes.base import WITHHELD, Answers, Outcome, Tested, calls_of, rows_of
+from genehive.outcomes.cox import RiskSets
+from genehive.outcomes.interval import EVIDENCE_PER_SAMPLE, wilson_interval
+from genehive.outcomes.metrics import Z_95
+from genehive.outcomes.times import cohorts_of
+
+_CHANCE = 0.5
+_BLOCK_CELLS = 1 << 17
+# Past this quantile of the times, too few patients are left to stand for the censored ones.
+_HORIZON_QUANTILE = 0.9
+# Where every pair agrees, the spread says nothing. An event is then worth this many coin tosses.
+_MOST_TOSSES_PER_EVENT = 4
+
+
+@dataclass(frozen=True)
+class Survival(Outcome):
+    """Judged by Harrell's C within each fold, since two folds' risks are not on one scale."""
+
+    kind = "survival"
+    measure = "concordance"
+    label = "concordance index"
+
+    name: str | None = None
+
+    @property
+    def call_names(self) -> tuple[str, ...]:
+        return ("low", "high")
+
+    def strata(self, y: Truth) -> Ints:
+        return y["event"].astype(np.int64)
+
+    def shuffled(self, y: Truth, groups: Ints | None, rng: np.random.Generator) -> Truth:
+        shuffled, cohorts = y.copy(), cohorts_of(y)
+        for cohort in np.unique(cohorts):
+            rows = cohorts == cohort
+            shuffled[rows] = super().shuffled(
+                y[rows], None if groups is None else groups[rows], rng
+            )
+        return shuffled
+
+    def associations(self, X: Floats, y: Truth, trains: Sequence[Ints]) -> Floats:
+        """The statistic of each gene's Cox score test."""
+        scores = np.zeros((len(trains), X.shape[1]))
+        width = max(1, _BLOCK_CELLS // len(X))
+        for row, train in zip(scores, trains, strict=True):
+            sets = RiskSets(y[train])
+            expected, _, totals = sets.expected(np.zeros(len(train)))
+            for start in range(0, len(row), width):
+                block = X[train[sets.order], start : start + width]
+                block -= block[0].copy()  # so that a constant gene is exactly zero
+                squares, means = expected @ block**2, sets.sums(block) / totals[:, None]
+                information = squares - np.einsum("eg,eg->g", means, means)
+                information[information <= 1e-12 * squares] = np.inf
+                row[start : start + width] = ((sets.event - expected) @ block) ** 2 / information
+        return scores.round(10)  # ties go to the earlier gene, whatever the rounding
+
+    def plain_answers(self, rule: Any, X: Floats) -> Answers:
+        return Answers(rule.predict(X), rule.scores(X))
+
+    def score(self, y: Truth, tested: Sequence[Tested]) -> float:
+        """The mean over the folds, by their events. A withheld risk orders no pair, and ties."""
+        return _HeldOut.of(y, tested).estimate()
+
+    def share(self, y: Truth, fold: Tested, pooled: Ints) -> float:
+        return self.score(y, [fold]) * y["event"][fold.rows].sum() / y["event"][pooled].sum()
+
+    def chance(self, y: Truth, tested: Sequence[Tested]) -> float:
+        return _CHANCE
+
+    def interval(self, y: Truth, groups: Ints | None, tested: Sequence[Tested]) -> list[float]:
+        held = _HeldOut.of(y, tested)
+        estimate, variance = held.estimate(), _variance(held.influence(len(y)), groups)
+        tosses = _MOST_TOSSES_PER_EVENT * float(held.y["event"][held.patients(groups)].sum())
+        if variance > 0 and 0 < estimate < 1:
+            tosses = min(tosses, estimate * (1 - estimate) / variance)
+        return list(wilson_interval(estimate, EVIDENCE_PER_SAMPLE * tosses)) if tosses else [0, 1]
+
+    def lead(
+        self, y: Truth, groups: Ints | None, tested: Sequence[Tested], rival: Sequence[Tested]
+    ) -> list[float]:
+        ours, theirs = _HeldOut.of(y, tested), _HeldOut.of(y, rival)
+        variance = _variance(ours.influence(len(y)) - theirs.influence(len(y)), groups)
+        gain = ours.estimate() - theirs.estimate()
+        reach = Z_95 * (variance / EVIDENCE_PER_SAMPLE) ** 0.5
+        return [gain - reach, gain + reach]
+
+    def figures(self, y: Truth, groups: Ints | None, tested: Sequence[Tested]) -> dict[str, Any]:
+        held, cohorts = _HeldOut.of(y, tested), cohorts_of(y)
+        followed = np.ones(len(y))
+        for cohort in np.unique(cohorts):
+            followed[cohorts == cohort] = concordance.still_followed(y[cohorts == cohort])
+        # An event that ties with its cohort's last censoring would otherwise weigh without limit.
+        weighed = (held.y, held.risk, held.blocks, followed[held.rows].clip(1 / len(y)))
+        horizon = float(np.quantile(y["time"], _HORIZON_QUANTILE))
+        areas = {
+            time: concordance.auc_at(*weighed, time)
+            for time in risk_groups.round_times(horizon)[1:].tolist()
+        }
+        patients = held.patients(groups)
+        events = int(held.y["event"][patients].sum())
+        patients = patients[~np.isnan(held.risk[patients])]
+        return {
+            "events": events,
+            "uno_concordance": concordance.uno(*weighed, horizon),
+            "horizon": horizon,
+            "auc_by_time": [{"time": t, "auc": auc} for t, auc in areas.items() if auc is not None],
+            **self._group_figures(
+                held.y[patients], held.risk[patients], calls_of(tested)[patients]
+            ),
+        }
+
+    def _group_figures(self, y: Truth, risk: Floats, calls: Ints) -> dict[str, Any]:
+        marks = risk_groups.round_times(y["time"].max(initial=0))
+        curves = {
+            self.call_names[code]: risk_groups.kaplan_meier(y[calls == code], marks)
+            for code in np.unique(calls)
+        }
+        split = len(curves) > 1
+        return {
+            "at_risk_times": marks.tolist(),
+            "risk_groups": curves,
+            "log_rank": risk_groups.log_rank(y, calls > 0) if split else None,
+            "hazard_ratio": risk_groups.hazard_ratio(y, calls * 1.0) if split else None,
+            "hazard_ratio_per_sd": risk_groups.hazard_ratio(y, risk / risk.std())
+            if split
+            else None,
+        }
+
+    def figure_lines(self, held_out: Mapping[str, Any]) -> Iterator[str]:
+        parts = [f"{held_out['events']} events"]
+        if (uno := held_out["uno_concordance"]) is not None:
+            parts.append(f"Uno's C {uno:.3f}")
+        if areas := held_out["auc_by_time"]:
+            middle = areas[len(areas) // 2]
+            parts.append(f"AUC {middle['auc']:.3f} at time {middle['time']:g}")
+        yield ", ".join(parts)
+        parts = []
+        if ratio := held_out["hazard_ratio"]:
+            low, high = ratio["interval"]
+            parts.append(f"hazard ratio {ratio['ratio']:.2f} ({low:.2f} to {high:.2f})")
+        if test := held_out["log_rank"]:
+            parts.append(f"corrected log-rank p = {test['corrected_p_value']:.2g}")
+        if parts:
+            yield "high against low risk: " + ", ".join(parts)
+
+    def truth_columns(self, y: Truth) -> dict[str, Any]:
+        return {"time": y["time"], "event": y["event"].astype(np.int64)}
+
+    def answer_columns(self, answers: Answers) -> dict[str, Any]:
+        names = np.array([*self.call_names, ""])[answers.calls].tolist()
+        return {"risk": _risk(answers), "risk_group": names}
+
+    def shown(self, score: float, *, roughly: bool = False) -> str:
+        return f"{score:.2f}" if roughly else f"{score:.3f}"
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        return cls(record.get("name"))
+
+
+class _HeldOut(NamedTuple):
+    """Every held-out answer in one list. A block is a fold's patients of one cohort."""
+
+    rows: Ints
+    y: Truth
+    risk: Floats
+    folds: Ints
+    blocks: Ints
+    repeats: Ints
+
+    @classmethod
+    def of(cls, y: Truth, tested: Sequence[Tested]) -> Self:
+        rows = rows_of(tested)
+        folds = np.repeat(np.arange(len(tested)), [len(fold.rows) for fold in tested])
+        blocks = folds * (cohorts_of(y).max() + 1) + cohorts_of(y)[rows]
+        risk = np.concatenate([_risk(fold.answers) for fold in tested])
+        return cls(rows, y[rows], risk, folds, blocks, np.array([each.repeat for each in tested]))
+
+    def estimate(self) -> float:
+        weights, by_fold, _ = self._by_fold(
+            concordance.leading_pairs(self.y, self.risk, self.blocks)
+        )
+        return float(_CHANCE + weights @ (by_fold - _CHANCE))
+
+    def influence(self, n_samples: int) -> Floats:
+        """How far each sample pulls the estimate, through all the pairs that it is in."""
+        leading = concordance.leading_pairs(self.y, self.risk, self.blocks)
+        right, comparable = np.add(
+            leading, concordance.trailing_pairs(self.y, self.risk, self.blocks)
+        )
+        weights, by_fold, pairs = (each[self.folds] for each in self._by_fold(leading))
+        pull = weights * (right - by_fold * comparable) / pairs.clip(1)
+        return np.bincount(self.rows, pull, n_samples)
+
+    def patients(self, groups: Ints | None) -> Ints:
+        """The first answer for each patient: a group's samples that share a follow-up are one."""
+        units = self.rows if groups is None else groups[self.rows]
+        keys = np.column_stack([units, self.y["event"], self.y["time"]])
+        return np.unique(keys, axis=0, return_index=True)[1]
+
+    def _by_fold(self, leading: concordance.Pairs) -> tuple[Floats, Floats, Floats]:
+        """Return each fold's weight, its concordance and its number of pairs."""
+        right, pairs, events = (
+            np.bincount(self.folds, part) for part in (*leading, self.y["event"])
+        )
+        of_repeat = np.bincount(self.repeats, events)
+        weights = events / (of_repeat[self.repeats] * np.count_nonzero(of_repeat)).clip(1)
+        return weights, np.where(pairs > 0, right / pairs.clip(1), _CHANCE), pairs
+
+
+def _risk(answers: Answers) -> Floats:
+    return np.where(answers.calls == WITHHELD, np.nan, answers.scores[:, -1])
+
+
+def _variance(influence: Floats, groups: Ints | None) -> float:
+    by_unit = influence if groups is None else np.bincount(groups, influence)
+    return float(by_unit @ by_unit)
