@@ -90,7 +90,7 @@ def test_a_two_valued_genes_association_is_the_log_rank_statistic():
 
 
 def test_a_shift_between_folds_or_cohorts_orders_nobody(cohort):
-    X, y = cohort
+    _, y = cohort
     late = y["time"] > np.median(y["time"])
     folds = [held_out(-1.0 * late, np.flatnonzero(late == side)) for side in (True, False)]
     assert Survival().score(y, folds) == 0.5

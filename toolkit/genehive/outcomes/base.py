@@ -55,6 +55,13 @@ class Outcome(ABC):
     def strata(self, y: Truth) -> Ints:
         """Return codes that folds should share out evenly."""
 
+    def populations(self, y: Truth) -> Ints:
+        """Return codes of the kinds of sample that are expected to differ in expression."""
+        return self.strata(y)
+
+    def check_folds(self, y: Truth, tests: Sequence[Ints]) -> None:  # noqa: B027
+        """Refuse folds, given by their held-out rows, on which no score could be had."""
+
     def renumbered(self, y: Truth) -> Truth:
         """Return ``y`` as the stages take it, after some samples were left out."""
         return y

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from genehive.arrays import Floats, Ints, Truth
+from genehive.errors import InputError
 from genehive.outcomes import concordance, risk_groups
 from genehive.outcomes.base import WITHHELD, Answers, Outcome, Tested, calls_of, rows_of
 from genehive.outcomes.cox import RiskSets
@@ -19,6 +20,8 @@ from genehive.outcomes.metrics import Z_95
 from genehive.outcomes.times import cohorts_of
 
 _CHANCE = 0.5
+# The share of events that somebody in their fold has to outlast.
+_FEWEST_PAIRED = 0.5
 _BLOCK_CELLS = 1 << 17
 # Past this quantile of the times, too few patients are left to stand for the censored ones.
 _HORIZON_QUANTILE = 0.9
@@ -42,6 +45,19 @@ class Survival(Outcome):
 
     def strata(self, y: Truth) -> Ints:
         return y["event"].astype(np.int64)
+
+    def populations(self, y: Truth) -> Ints:
+        return np.zeros(len(y), np.int64)
+
+    def check_folds(self, y: Truth, tests: Sequence[Ints]) -> None:
+        blank = [Answers(0 * rows, np.zeros((len(rows), 1))) for rows in tests]
+        held = _HeldOut.of(y, [Tested(0, *fold) for fold in zip(tests, blank, strict=True)])
+        paired = concordance.leading_pairs(held.y, held.risk, held.blocks).comparable > 0
+        if paired.sum() <= held.y["event"].sum() * _FEWEST_PAIRED:
+            raise InputError(
+                "Survival is judged on pairs of patients within a fold, and these folds are too "
+                "small to hold enough. Use fewer, such as --folds 5."
+            )
 
     def shuffled(self, y: Truth, groups: Ints | None, rng: np.random.Generator) -> Truth:
         shuffled, cohorts = y.copy(), cohorts_of(y)
