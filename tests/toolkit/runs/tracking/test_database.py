@@ -71,6 +71,14 @@ def test_a_database_that_moves_alone_still_finds_its_artifacts(tmp_path):
     assert contents(tmp_path / "old") == left
 
 
+def test_a_users_own_experiment_keeps_its_artifacts_where_they_are(tmp_path):
+    client = mlflow.MlflowClient(uri := log("a", "sqlite:///runs.db").uri)
+    elsewhere = (tmp_path / "archive" / "runs-artifacts").as_uri()
+    theirs = client.create_experiment("theirs", elsewhere)
+    assert log("b", uri).problem is None
+    assert client.get_experiment(theirs).artifact_location == elsewhere
+
+
 def set_back(uri):
     """Give a store the schema of an earlier MLflow, and return its rows."""
     alembic.command.downgrade(_get_alembic_config(uri), "-2")

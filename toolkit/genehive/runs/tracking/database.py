@@ -22,12 +22,14 @@ from genehive.runs.tracking.location import SQLITE, database_file, database_uri
 from genehive.runs.tracking.view import VIEW_TAG
 
 _BLANK = "file:genehive-blank?mode=memory&cache=shared"
+_IN_EXPERIMENT = "experiment_id = ?"
+_OF_ITS_RUNS = "run_id IN (SELECT run_uuid FROM runs WHERE experiment_id = ?)"
 _ARTIFACT_COLUMNS = (
-    ("experiments", "artifact_location"),
-    ("runs", "artifact_uri"),
-    ("logged_models", "artifact_location"),
-    ("model_versions", "source"),
-    ("model_versions", "storage_location"),
+    ("experiments", "artifact_location", _IN_EXPERIMENT),
+    ("runs", "artifact_uri", _IN_EXPERIMENT),
+    ("logged_models", "artifact_location", _IN_EXPERIMENT),
+    ("model_versions", "source", _OF_ITS_RUNS),
+    ("model_versions", "storage_location", _OF_ITS_RUNS),
 )
 
 
@@ -50,7 +52,7 @@ def make_ready(uri: str, *, own: bool) -> Path | None:
             )
         backup = _migrate(file, revision)
     if file:
-        _follow_move(file)
+        _follow_move(file, own)
     return backup
 
 
@@ -123,30 +125,31 @@ def _copy(source: Path, target: Path) -> None:
         old.backup(new)
 
 
-def _follow_move(file: Path) -> None:
+def _follow_move(file: Path, own: bool) -> None:
     """Point our experiments at the artifacts beside the database: MLflow keeps absolute paths."""
     with closing(sqlite3.connect(file)) as database, database:
         if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'runs'").fetchone():
             return
         ours = database.execute(
-            "SELECT artifact_location FROM experiments JOIN experiment_tags USING (experiment_id) "
-            "WHERE key = ? AND artifact_location LIKE 'file:%-artifacts'",
-            [VIEW_TAG],
+            "SELECT experiment_id, artifact_location FROM experiments "
+            "WHERE artifact_location LIKE 'file:%-artifacts' "
+            "AND (? OR experiment_id IN (SELECT experiment_id FROM experiment_tags WHERE key = ?))",
+            [own, VIEW_TAG],
         )
-        for name in {location.rpartition("/")[2] for (location,) in ours}:
-            root = f"{file.parent.as_uri().removesuffix('/')}/{name}"
-            for table, column in _ARTIFACT_COLUMNS:
-                strays = database.execute(
-                    f"SELECT rowid, {column} FROM {table} WHERE {column} LIKE 'file:%' "
-                    f"AND instr({column} || '/', ?) AND instr({column} || '/', ?) != 1",
-                    [f"/{name}/", f"{root}/"],
-                )
-                for row, old in strays.fetchall():
-                    new = f"{root}/{f'{old}/'.rpartition(f'/{name}/')[2]}".removesuffix("/")
-                    # Artifacts that were left behind stay within reach, but no new ones go there.
-                    if table == "experiments" or _exists(new) or not _exists(old):
-                        update = f"UPDATE {table} SET {column} = ? WHERE rowid = ?"
-                        database.execute(update, [new, row])
+        for experiment, location in ours.fetchall():
+            _repoint(database, experiment, file.parent.as_uri(), location.rpartition("/")[2])
+
+
+def _repoint(database: sqlite3.Connection, experiment: int, folder: str, artifacts: str) -> None:
+    """Rewrite an experiment's addresses, so that its folder of artifacts lies in this folder."""
+    for table, column, belongs in _ARTIFACT_COLUMNS:
+        query = f"SELECT rowid, {column} FROM {table} WHERE {belongs} AND {column} LIKE 'file:%'"
+        for row, old in database.execute(query, [experiment]).fetchall():
+            _, found, rest = old.rpartition(f"/{artifacts}")
+            new = folder.removesuffix("/") + found + rest
+            # Artifacts that were left behind stay within reach, but no new run's go there.
+            if found and new != old and (not rest or _exists(new) or not _exists(old)):
+                database.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", [new, row])
 
 
 def _exists(file_uri: str) -> bool:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Real
 from typing import Any
 
 from genehive.errors import InputError, listing
@@ -132,13 +131,10 @@ def metrics_of(figures: Mapping[str, Any]) -> dict[str, float]:
         **{f"controls.{name}": score for name, score in part("controls").items()},
         "p_value": part("permutation").get("p_value"),
     }
-    signal = figures.get("signal")
-    if isinstance(signal, Mapping):
-        metrics |= {f"signal.{name}": value for name, value in signal.items()}
     return {
         name: value
-        for name, value in (metrics | {"signal": signal}).items()
-        if isinstance(value, Real) and math.isfinite(value)
+        for name, value in metrics.items()
+        if isinstance(value, int | float) and math.isfinite(value)
     }
 
 
@@ -153,7 +149,7 @@ def curves_of(trace: Sequence[Sequence[float]]) -> dict[str, list[tuple[int, flo
 
 def run_of(result: Mapping[str, Any]) -> Run:
     """Describe the selection whose ``result.json`` this is."""
-    method, data = result["method"], result["data"]
+    method, data, signal = result["method"], result["data"], result.get("signal")
     trace = [(step["candidates"], step["score"], step["size"]) for step in result["trace"] or ()]
     return Run(
         key=digest({**result, "mlflow_run_id": None}),
@@ -169,5 +165,5 @@ def run_of(result: Mapping[str, Any]) -> Run:
         ),
         metrics=metrics_of({**result, "genes": len(result["panel"])}),
         curves=curves_of(trace),
-        tags={"genehive.kind": "select"},
+        tags={"genehive.kind": "select"} | ({"genehive.signal": signal} if signal else {}),
     )

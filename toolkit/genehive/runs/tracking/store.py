@@ -97,7 +97,7 @@ class Store:
         self._last_id = self._open.pop(run.key).run_id
 
     def report(self) -> dict[str, str | None]:
-        backup = self._backup and str(self._backup)
+        backup = str(self._backup) if self._backup else None
         return {"experiment": self._experiment, "run": self._last_id, "backup": backup}
 
     def close(self, status: str) -> None:

@@ -165,10 +165,11 @@ class Tracker:
         record = read_record(folder)
         if "runs" in record:
             run, *children = (Run(**fields) for fields in record["runs"])
-            artifacts = [path for path in sorted(folder.iterdir()) if path.name in record["files"]]
         else:
             run, children = run_of(record), []
-            artifacts = sorted(folder.iterdir())
+        # Nothing that the user has put there since, as far as the record can tell.
+        names = record.get("files") or os.listdir(folder)
+        artifacts = [path for path in sorted(folder.iterdir()) if path.name in names]
         self.start(run)
         run_id = self._wait().get("run")
         if run_id is None:
