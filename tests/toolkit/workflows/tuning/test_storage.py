@@ -89,3 +89,14 @@ def test_a_missing_database_is_refused_without_showing_the_password(postgres, pl
     with pytest.raises(InputError, match="does not exist") as refusal:
         genehive.tune(planted(), "f-test", storage=url, track=False)
     assert "secret" not in str(refusal.value)
+
+
+def test_a_database_that_mlflow_uses_is_refused(postgres, planted):
+    with pytest.importorskip("psycopg").connect(postgres, autocommit=True) as connection:
+        connection.execute("CREATE DATABASE runs")
+    url = postgres.removesuffix("postgres") + "runs"
+    tracking_uri = url.replace("postgresql", "postgresql+psycopg")
+    selected = genehive.select(planted(), "f-test", validate=False, tracking_uri=tracking_uri)
+    assert selected.mlflow_run_id, selected.tracking
+    with pytest.raises(InputError, match="is MLflow's database"):
+        genehive.tune(planted(), "f-test", storage=url, track=False)
