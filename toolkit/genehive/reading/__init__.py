@@ -6,10 +6,8 @@ worked out here. It returns None for a file that is not in its format. Readers a
 order of the longest matching suffix; the suffix "" matches every file.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-from itertools import compress
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -17,16 +15,17 @@ import pandas as pd
 
 from genehive.dataset import Dataset
 from genehive.errors import InputError
-from genehive.reading import joining, names
-from genehive.reading.annotation import annotated
-from genehive.reading.assembly import Request, assemble, has_infinity
-from genehive.reading.inputs import is_anndata, read_matrix
-from genehive.reading.joining import Columns
+from genehive.reading import roles
+from genehive.reading.assembly import Request, has_infinity
+from genehive.reading.cohort import read_cohort
+from genehive.reading.conditions import conditions
+from genehive.reading.gene_lists import among_candidates
 from genehive.reading.layout import arrange
-from genehive.reading.loading import text_table
 from genehive.reading.orientation import Clues
+from genehive.reading.question import Question
 from genehive.reading.source import Source, check_size
-from genehive.reading.tables import Grid, Matrix, texts_of
+from genehive.reading.tables import Grid, Matrix
+from genehive.values import VALUE_KINDS
 
 __all__ = ["Clues", "Grid", "Matrix", "Source", "arrange", "as_dataset", "check_size", "read"]
 
@@ -40,12 +39,20 @@ def read(
     batch_column: str | None = None,
     classes: str | Iterable[object] | None = None,
     positive_class: object = None,
+    where: Any = None,
+    merge: Any = None,
+    covariates: Any = None,
+    time_column: str | None = None,
+    event_column: str | None = None,
+    values: str | None = None,
+    candidates: Any = None,
     samples_in: str | None = None,
     annotation: Any = None,
     decimal: str | None = None,
     worksheet: str | None = None,
     layer: str | None = None,
     known_genes: Collection[str] = (),
+    needs_labels: bool = True,
 ) -> Dataset:
     """Read expression values, with their labels if there are any.
 
@@ -64,6 +71,19 @@ def read(
         Keep only the samples of these classes.
     positive_class
         Of two classes, the one that sensitivity is about.
+    where
+        Keep only some samples: ``{"stage": ["I", "II"]}``, or a list of conditions such as
+        ``"stage=I,II"``, ``"site!=liver"`` and ``"age>=60"``.
+    merge
+        Make one class of several: ``{"early": ["I", "II"]}``, or a list such as ``["early=I,II"]``.
+    covariates
+        The clinical columns that a model uses beside the genes, or a model's encoding of them.
+    time_column, event_column
+        Survival, in place of classes. ``"status=2"`` says which entries are the event.
+    values
+        "counts", "tpm", "intensity", "log" or "ct", where that cannot be told from the numbers.
+    candidates
+        Keep only these genes: names, or a gene list, a chip file or a data file.
     samples_in
         "rows" or "columns", where the table does not show it.
     annotation
@@ -77,36 +97,49 @@ def read(
         The layer of an AnnData, or the measure to take where a file has several of each sample.
     known_genes
         Genes that the file should hold, such as a model's. They show which way it lies.
+    needs_labels
+        False if a sample sheet need not show which of its columns holds the classes.
 
     Returns
     -------
     Dataset
         Its ``y`` is None if there are no labels, and has None for a sample without one.
     """
-    roles = (label_column, group_column, batch_column)
-    asked = tuple(names.as_text(name) for name in roles if name is not None)
-    sheet, in_order = _sample_sheet(labels, path, asked)
-    if isinstance(path, Dataset):
-        matrix, name = _as_matrix(path), path.name
-        group_column = group_column or (None if path.groups is None else _OWN_GROUPS)
-        batch_column = batch_column or (None if path.batches is None else _OWN_BATCHES)
-    else:
-        ids = [] if sheet is None or in_order else joining.id_columns(sheet)
-        clues = Clues(asked, {cell for each in ids if sheet for cell in sheet[each]}, known_genes)
-        matrix, name = read_matrix(
-            path, clues, samples_in=samples_in, decimal=decimal, worksheet=worksheet, layer=layer
-        )
-    by_row = isinstance(path, pd.DataFrame) and samples_in != "columns" and not known_genes
-    if sheet and in_order and by_row and len(labels) == len(path):
-        # A row with no values is no sample, so its label goes with it.
-        sheet = {"class": list(compress(sheet["class"], path.notna().any(axis=1)))}
-    request = Request(
-        sheet, in_order, label_column, group_column, batch_column, classes, positive_class
+    if values is not None:
+        values = roles.find("kind of values", values, VALUE_KINDS)
+    question = Question(
+        where=conditions(where, "--where", "'stage=I,II', 'site!=liver' or 'age>=60'"),
+        merge=conditions(merge, "--merge", "'early=I,II'"),
+        classes=classes,
+        positive_class=positive_class,
+        covariates=covariates
+        if isinstance(covariates, str)
+        else ()
+        if covariates is None
+        else [*covariates],
+        time_column=time_column,
+        event_column=event_column,
     )
-    dataset = assemble(annotated(matrix, annotation), request, names.tidy(name))
-    if isinstance(path, Dataset) and path.positive_class in dataset.classes:
-        return replace(dataset, positive_class=dataset.positive_class or path.positive_class)
-    return dataset
+    if time_column is not None and label_column is not None:
+        raise InputError(
+            "The outcome is either classes or survival. Leave out --label-column, or "
+            "--time-column and --event-column."
+        )
+    request = Request(
+        label_column=label_column,
+        group_column=group_column,
+        batch_column=batch_column,
+        taken=question.inputs,
+        filtered=tuple(each.column for each in question.where),
+        has_classes=time_column is None
+        and (True if needs_labels and not question.encoding else None),
+    )
+    layout = {"samples_in": samples_in, "decimal": decimal, "worksheet": worksheet, "layer": layer}
+    dataset = read_cohort(
+        path, labels, request, annotation=annotation, known_genes=known_genes, **layout
+    )
+    dataset = question.put_to(replace(dataset, values_kind=values or dataset.values_kind))
+    return dataset if candidates is None else among_candidates(dataset, candidates)
 
 
 def as_dataset(data: Any, **read_options: Any) -> Dataset:
@@ -114,13 +147,15 @@ def as_dataset(data: Any, **read_options: Any) -> Dataset:
 
     A sound ``Dataset`` that no option changes is returned as it is.
     """
-    changes = {key for key, value in read_options.items() if value is not None} - {"known_genes"}
+    given = {key for key, value in read_options.items() if _is_given(value)}
+    changes = given - {"known_genes", "needs_labels"}
     if isinstance(data, Dataset) and not changes and _is_sound(data):
         return data
     return read(data, **read_options)
 
 
-_OWN_GROUPS, _OWN_BATCHES = "groups of the dataset", "batches of the dataset"
+def _is_given(option: object) -> bool:
+    return option is not None and not (isinstance(option, tuple | list) and not option)
 
 
 def _is_sound(dataset: Dataset) -> bool:
@@ -136,40 +171,3 @@ def _is_sound(dataset: Dataset) -> bool:
         and X.size > 0
         and not has_infinity(X.to_numpy())
     )
-
-
-def _as_matrix(dataset: Dataset) -> Matrix:
-    X = dataset.X
-    if not all(dtype.kind in "fiu" for dtype in X.dtypes):
-        raise InputError("A Dataset's X holds numbers only. Pass the frame itself to have it read.")
-    facts = {} if dataset.annotations is None else dict(dataset.annotations.items())
-    given = {"class": dataset.y, _OWN_GROUPS: dataset.groups, _OWN_BATCHES: dataset.batches}
-    for name, each in given.items():
-        if each is not None:
-            facts[name] = each if each.index.equals(X.index) else each.reindex(X.index)
-    return Matrix(
-        X.to_numpy(float, na_value=np.nan),
-        X.index,
-        X.columns,
-        facts,
-        None if dataset.y is None else "class",
-        None if dataset.symbols is None else dataset.symbols.reindex(X.columns),
-        dataset.notes,
-    )
-
-
-def _sample_sheet(labels: Any, data: Any, asked: tuple[str, ...]) -> tuple[Columns | None, bool]:
-    """Return the labels as columns of text, and whether they follow the order of the samples."""
-    if labels is None:
-        return None, False
-    frame = data.X if isinstance(data, Dataset) else data.obs if is_anndata(data) else data
-    in_memory = isinstance(frame, pd.DataFrame)
-    same_rows = in_memory and isinstance(labels, pd.Series) and labels.index.equals(frame.index)
-    if not same_rows and isinstance(labels, str | PathLike | pd.DataFrame | pd.Series | Mapping):
-        return text_table(labels, "class", asked)
-    if not in_memory or np.ndim(labels) != 1:
-        raise InputError(
-            "These labels cannot be matched to the samples. "
-            "Give a sample sheet, or a pandas Series whose index holds the sample IDs."
-        )
-    return {"class": texts_of(labels)}, True

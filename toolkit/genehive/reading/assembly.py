@@ -1,7 +1,6 @@
 """Builds a checked ``Dataset`` from a matrix, its sample sheet and the user's options."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -17,19 +16,39 @@ from genehive.reading.tables import Matrix, named, texts_of
 
 @dataclass(frozen=True)
 class Request:
-    """What the user adds to a matrix. ``in_order`` marks labels that have no IDs by design."""
+    """What the user adds to a matrix.
+
+    Parameters
+    ----------
+    in_order
+        Marks labels that have no IDs by design.
+    taken
+        Columns that have another role, and so are not guessed to be the classes.
+    filtered
+        Columns by which samples will be chosen.
+    has_classes
+        True if a sheet must give classes, False if there are none, None if there may be.
+    """
 
     sheet: Columns | None = None
     in_order: bool = False
     label_column: str | None = None
     group_column: str | None = None
     batch_column: str | None = None
-    classes: str | Iterable[object] | None = None
-    positive_class: object = None
+    taken: tuple[str, ...] = ()
+    filtered: tuple[str, ...] = ()
+    has_classes: bool | None = True
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every column that the user has named. None of them is a gene."""
+        roles = (self.label_column, self.group_column, self.batch_column)
+        named = (names.as_text(name) for name in roles if name is not None)
+        return (*named, *self.taken, *self.filtered)
 
 
 def assemble(matrix: Matrix, request: Request, name: str) -> Dataset:
-    """Name the values, attach what is known about the samples, and keep the classes asked for."""
+    """Name the values, and attach what is known about the samples."""
     X = _named_values(matrix)
     notes = list(matrix.notes)
     own: Columns = {
@@ -38,23 +57,25 @@ def assemble(matrix: Matrix, request: Request, name: str) -> Dataset:
     joined = _join(None if matrix.samples is None else X.index.tolist(), len(X), own, request)
     columns = own | joined.columns
     label, group, batch = _choose_columns(matrix, request, own, joined, notes)
+    for column in (label, group, batch, *_taken(request, columns)):
+        if column in joined.conflicts:
+            raise InputError(
+                f"The labels list {joined.conflicts[column]} more than once, with different "
+                f"entries for {column}. Keep one row for each sample."
+            )
     if request.sheet is None:
-        spare = [key for key in own if key not in (label, group, batch) and key]
+        used = ("", label, group, batch, *_taken(request, own))
+        spare = [key for key in own if key not in used]
         if spare := [key for key in spare if own[key] != X.index.tolist()]:
             notes.append(f"Annotations, which are not used as genes: {listing(spare)}.")
 
     def series(column: str | None, role: str) -> pd.Series | None:
         if column is None:
             return None
-        if column in joined.conflicts:
-            raise InputError(
-                f"The labels list {joined.conflicts[column]} more than once, with different "
-                f"entries for {column}. Keep one row for each sample."
-            )
         return pd.Series(roles.unified(columns[column], notes), X.index, object, role)
 
     y, groups, batches = series(label, "class"), series(group, "group"), series(batch, "batch")
-    dataset = Dataset(
+    return Dataset(
         X,
         y,
         None if groups is None else groups.fillna("sample " + X.index.to_series()),
@@ -63,13 +84,9 @@ def assemble(matrix: Matrix, request: Request, name: str) -> Dataset:
         name=name,
         notes=tuple(dict.fromkeys(notes)),
         annotations=pd.DataFrame(columns, X.index, dtype=object),
+        values_kind=matrix.unit,
+        label_name=label,
     )
-    if request.classes:
-        kept = roles.chosen_classes(request.classes, y)
-        dataset = dataset.take_samples(np.asarray(pd.Series(y).isin(kept)))
-    if request.positive_class is None:
-        return dataset
-    return replace(dataset, positive_class=_positive_class(request.positive_class, dataset.classes))
 
 
 def _named_values(matrix: Matrix) -> pd.DataFrame:
@@ -110,6 +127,11 @@ def _join(samples: list[str] | None, count: int, own: Columns, request: Request)
     return joining.Joined(request.sheet, {})
 
 
+def _taken(request: Request, columns: Columns) -> list[str]:
+    taken = set(map(names.folded, request.taken))
+    return [name for name in columns if names.folded(name) in taken]
+
+
 def _choose_columns(
     matrix: Matrix, request: Request, own: Columns, joined: joining.Joined, notes: list[str]
 ) -> tuple[str | None, str | None, str | None]:
@@ -120,16 +142,16 @@ def _choose_columns(
         None if name is None else roles.find("column", name, columns)
         for name in (request.label_column, request.group_column, request.batch_column)
     )
-    if label is None:
+    if label is None and request.has_classes is not False:
+        taken = (group, batch, *_taken(request, columns))
         free, free_own = (
-            {key: cells for key, cells in each.items() if key not in (group, batch)}
-            for each in (sheet, own)
+            {key: cells for key, cells in each.items() if key not in taken} for each in (sheet, own)
         )
         label = roles.default_label(free)
         choices = roles.label_candidates(free) if label is None else []
         if label is None and not choices:
             label = matrix.label_column or roles.default_label(free_own)
-        if label is None and sheet:
+        if label is None and sheet and request.has_classes:
             raise InputError(
                 "It is not clear which column of the labels holds the classes. "
                 f"Name one with --label-column: {listing(choices or filter(None, sheet), 20)}."
@@ -156,12 +178,3 @@ def _symbols(matrix: Matrix, genes: pd.Index) -> pd.Series | None:
     symbols = texts_of(matrix.symbols)
     known = pd.Series(symbols, genes, object, "symbol")
     return known[[symbol.casefold() not in names.MISSING for symbol in symbols]]
-
-
-def _positive_class(name: object, classes: list[str]) -> str:
-    if len(classes) > 2:
-        raise InputError(
-            f"--positive-class needs two classes, and there are {len(classes)}. "
-            "Leave it out, or keep two with --classes."
-        )
-    return roles.find("class", name, classes)

@@ -3,15 +3,22 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import compress
 
+import numpy as np
 import pandas as pd
 
-from genehive.errors import InputError, listing, unknown_name
+from genehive.arrays import Floats
+from genehive.errors import listing, unknown_name
 from genehive.reading import names
 from genehive.reading.joining import Columns
 from genehive.reading.names import folded, is_a
 
 _NO_ENTRY = {*names.MISSING, "[not available]", "[not applicable]", "[unknown]"}
+UNKNOWN = {*_NO_ENTRY, "unknown", "not reported", "not available", "'--", "[discrepancy]"}
+"""These may name a class, but among numbers, events or covariates they are gaps."""
+_DECIMAL_COMMA = re.compile(r"^(-?\d+),(\d+)$")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 
 
 def find(what: str, name: object, known: Collection[str]) -> str:
@@ -22,6 +29,11 @@ def find(what: str, name: object, known: Collection[str]) -> str:
     for each in known:
         if folded(each) == folded(text):
             return each
+    # Among Stage I, Stage II and so on, the word that most share may be left out.
+    for word, count in Counter(folded(each).partition(" ")[0] for each in known).most_common(1):
+        for each in known if 2 * count > len(known) > 1 else ():
+            if folded(each) == f"{word} {folded(text)}":
+                return each
     raise unknown_name(what, text, filter(None, known))
 
 
@@ -100,19 +112,37 @@ def unified(cells: Sequence[str], notes: list[str]) -> list[str | None]:
     return [usual.get(cell) for cell in cells]
 
 
-def chosen_classes(classes: str | Iterable[object], y: pd.Series | None) -> list[str]:
-    """Resolve ``--classes``."""
-    if y is None:
-        raise InputError("--classes needs labels. Give them with --label-column or --labels.")
-    known = sorted(set(y.dropna()))
-    asked = classes.split(",") if isinstance(classes, str) else map(names.as_text, classes)
-    parts = [part for part in asked if part.strip()]
-    # A class may have a comma in its name, so the longest run of parts that names one wins.
+def chosen(what: str, asked: object, known: Collection[str]) -> list[str]:
+    """Resolve a list of names, or one text with commas between them."""
+    parts = [part for part in parts_of(asked) if part.strip()]
+    # A name may have a comma in it, so the longest run of parts that makes one wins.
     by_parts = {tuple(map(folded, name.split(","))): name for name in known if "," in name}
-    chosen = []
+    found = []
     while parts:
         runs = [run for run in by_parts if tuple(map(folded, parts[: len(run)])) == run]
         run = max(runs, key=len, default=None)
-        chosen.append(by_parts[run] if run else find("class", parts[0].strip(), known))
+        found.append(by_parts[run] if run else find(what, parts[0].strip(), known))
         del parts[: len(run) if run else 1]
-    return chosen or known
+    return found
+
+
+def parts_of(asked: object) -> list[str]:
+    """Split a text at its commas. Anything else is a list already, or one name."""
+    if isinstance(asked, str):
+        return asked.split(",")
+    return list(map(names.as_text, asked if isinstance(asked, Iterable) else [asked]))
+
+
+def numbers(cells: Sequence[str]) -> tuple[Floats, list[str]]:
+    """Return a column's numbers, with NaN for the rest, and the entries that are not numbers."""
+    pointed = pd.Series(
+        [_DECIMAL_COMMA.sub(r"\1.\2", folded(cell)) for cell in cells], dtype=object
+    )
+    if any(_THOUSANDS.fullmatch(cell) for cell in cells) and all(
+        _THOUSANDS.fullmatch(cell) for cell in cells if "," in cell
+    ):
+        pointed = pd.Series([folded(cell).replace(",", "") for cell in cells], dtype=object)
+    values = pd.to_numeric(pointed, errors="coerce").to_numpy(np.float64)
+    values = np.where(np.isfinite(values), values, np.nan)
+    unread = compress(cells, np.isnan(values))
+    return values, [cell for cell in dict.fromkeys(unread) if folded(cell) not in UNKNOWN]
