@@ -70,6 +70,10 @@ class Dataset:
         If several studies are pooled: the name of each sample's, and what each one's values were.
     undetected
         Marks the cells of ``X`` in which nothing was detected. They hold a stand-in for that.
+    gaps
+        What a blank means, if the user has said: "undetected" or "unmeasured".
+    own_genes
+        Columns that the user says are genes, whatever they look like.
     settled
         The annotations of which the user has said which entries they want.
     """
@@ -92,12 +96,21 @@ class Dataset:
     cohorts: pd.Series | None = None
     cohort_values: Mapping[str, Values] = field(default_factory=dict)
     undetected: Bools | None = None
+    gaps: str | None = None
+    own_genes: tuple[str, ...] = ()
     settled: tuple[str, ...] = ()
 
     @cached_property
     def values(self) -> Values:
         """What the values are. Fits and models are told this, and do not guess again."""
+        if self.made_logarithms:
+            return Values("log")
         return recognise_values(self.X.to_numpy(np.float64), self.values_kind)
+
+    @property
+    def made_logarithms(self) -> bool:
+        """Whether cohorts of unlike values went through ``log_like``, as new samples then must."""
+        return len(set(self.cohort_values.values())) > 1
 
     @property
     def outcome(self) -> Outcome:

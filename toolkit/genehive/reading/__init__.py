@@ -17,15 +17,15 @@ from genehive.dataset import Dataset
 from genehive.errors import InputError
 from genehive.reading import roles
 from genehive.reading.assembly import Request, has_infinity
-from genehive.reading.cohort import read_cohort
+from genehive.reading.cohort import cohorts_in, read_cohorts
 from genehive.reading.conditions import conditions
 from genehive.reading.gene_lists import among_candidates
 from genehive.reading.layout import arrange
 from genehive.reading.orientation import Clues
+from genehive.reading.pooling import pool
 from genehive.reading.question import Question
 from genehive.reading.source import Source, check_size
 from genehive.reading.tables import Grid, Matrix
-from genehive.values import VALUE_KINDS
 
 __all__ = ["Clues", "Grid", "Matrix", "Source", "arrange", "as_dataset", "check_size", "read"]
 
@@ -33,7 +33,7 @@ __all__ = ["Clues", "Grid", "Matrix", "Source", "arrange", "as_dataset", "check_
 def read(
     path: Any,
     labels: Any = None,
-    label_column: str | None = None,
+    label_column: Any = None,
     *,
     group_column: str | None = None,
     batch_column: str | None = None,
@@ -44,8 +44,10 @@ def read(
     covariates: Any = None,
     time_column: str | None = None,
     event_column: str | None = None,
-    values: str | None = None,
+    values: Any = None,
+    gaps: str | None = None,
     candidates: Any = None,
+    as_genes: Any = None,
     samples_in: str | None = None,
     annotation: Any = None,
     decimal: str | None = None,
@@ -60,7 +62,9 @@ def read(
     ----------
     path
         A file, a folder or a list of files of one sample each, or ``example:srbct``; or a frame
-        of samples by genes, an AnnData or a ``Dataset``.
+        of samples by genes, an AnnData or a ``Dataset``. A list of these is several cohorts,
+        for which ``labels``, ``label_column``, ``annotation``, ``values`` and the options of the
+        layout may each be a list too.
     labels
         A sample sheet (a file or a frame), or a series or mapping, joined by sample ID. Beside
         a frame it may also be an array with a label for each row.
@@ -82,6 +86,10 @@ def read(
         Survival, in place of classes. ``"status=2"`` says which entries are the event.
     values
         "counts", "tpm", "intensity", "log" or "ct", where that cannot be told from the numbers.
+    gaps
+        What an empty cell means: "undetected" or "unmeasured".
+    as_genes
+        Columns that are genes, though they would be set aside.
     candidates
         Keep only these genes: names, or a gene list, a chip file or a data file.
     samples_in
@@ -105,40 +113,45 @@ def read(
     Dataset
         Its ``y`` is None if there are no labels, and has None for a sample without one.
     """
-    if values is not None:
-        values = roles.find("kind of values", values, VALUE_KINDS)
+    if time_column is not None and _is_given(label_column):
+        raise InputError(
+            "The outcome is either classes or survival. Leave out --label-column, or "
+            "--time-column and --event-column."
+        )
+    sources = cohorts_in(path)
     question = Question(
         where=conditions(where, "--where", "'stage=I,II', 'site!=liver' or 'age>=60'"),
         merge=conditions(merge, "--merge", "'early=I,II'"),
         classes=classes,
         positive_class=positive_class,
-        covariates=covariates
-        if isinstance(covariates, str)
-        else ()
-        if covariates is None
-        else [*covariates],
+        covariates=_covariates(covariates, sources),
         time_column=time_column,
         event_column=event_column,
     )
-    if time_column is not None and label_column is not None:
-        raise InputError(
-            "The outcome is either classes or survival. Leave out --label-column, or "
-            "--time-column and --event-column."
-        )
     request = Request(
-        label_column=label_column,
         group_column=group_column,
         batch_column=batch_column,
         taken=question.inputs,
         filtered=tuple(each.column for each in question.where),
-        has_classes=time_column is None
-        and (True if needs_labels and not question.encoding else None),
+        as_genes=() if as_genes is None else tuple(roles.parts_of(as_genes)),
+        may_have_classes=time_column is None,
+        needs_classes=needs_labels and not question.encoding,
     )
-    layout = {"samples_in": samples_in, "decimal": decimal, "worksheet": worksheet, "layer": layer}
-    dataset = read_cohort(
-        path, labels, request, annotation=annotation, known_genes=known_genes, **layout
+    cohorts = read_cohorts(
+        sources,
+        request,
+        labels=labels,
+        label_column=label_column,
+        annotation=annotation,
+        values=values,
+        gaps=gaps,
+        known_genes=known_genes,
+        samples_in=samples_in,
+        decimal=decimal,
+        worksheet=worksheet,
+        layer=layer,
     )
-    dataset = question.put_to(replace(dataset, values_kind=values or dataset.values_kind))
+    dataset = question.put_to(pool(cohorts) if len(cohorts) > 1 else cohorts[0])
     return dataset if candidates is None else among_candidates(dataset, candidates)
 
 
@@ -152,6 +165,14 @@ def as_dataset(data: Any, **read_options: Any) -> Dataset:
     if isinstance(data, Dataset) and not changes and _is_sound(data):
         return data
     return read(data, **read_options)
+
+
+def _covariates(given: Any, sources: list[Any]) -> str | list[Any]:
+    """Cohorts that come with covariates are encoded anew, all in the same way."""
+    if _is_given(given):
+        return given if isinstance(given, str) else list(given)
+    pooled = [each for each in sources if isinstance(each, Dataset) and len(sources) > 1]
+    return [covariate.name for each in pooled for covariate in each.encoding]
 
 
 def _is_given(option: object) -> bool:

@@ -1,5 +1,6 @@
 """Builds a checked ``Dataset`` from a matrix, its sample sheet and the user's options."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,8 +27,10 @@ class Request:
         Columns that have another role, and so are not guessed to be the classes.
     filtered
         Columns by which samples will be chosen.
-    has_classes
-        True if a sheet must give classes, False if there are none, None if there may be.
+    as_genes
+        Columns that are genes, even if they were set aside.
+    needs_classes
+        Whether to refuse a sheet in which no column is plainly the class.
     """
 
     sheet: Columns | None = None
@@ -37,7 +40,9 @@ class Request:
     batch_column: str | None = None
     taken: tuple[str, ...] = ()
     filtered: tuple[str, ...] = ()
-    has_classes: bool | None = True
+    as_genes: tuple[str, ...] = ()
+    may_have_classes: bool = True
+    needs_classes: bool = True
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -49,11 +54,15 @@ class Request:
 
 def assemble(matrix: Matrix, request: Request, name: str) -> Dataset:
     """Name the values, and attach what is known about the samples."""
-    X = _named_values(matrix)
+    X, undetected = _named_values(matrix), matrix.undetected
     notes = list(matrix.notes)
     own: Columns = {
         names.tidy(str(key)): texts_of(each) for key, each in matrix.annotations.items()
     }
+    own_genes = roles.chosen("column", request.as_genes, [*own, *X]) if request.as_genes else []
+    if back := {name: _as_gene(name, own.pop(name)) for name in own_genes if name in own}:
+        X = pd.concat([X, pd.DataFrame(back, X.index)], axis=1)
+        undetected = None if undetected is None else np.pad(undetected, [(0, 0), (0, len(back))])
     joined = _join(None if matrix.samples is None else X.index.tolist(), len(X), own, request)
     columns = own | joined.columns
     label, group, batch = _choose_columns(matrix, request, own, joined, notes)
@@ -80,12 +89,14 @@ def assemble(matrix: Matrix, request: Request, name: str) -> Dataset:
         y,
         None if groups is None else groups.fillna("sample " + X.index.to_series()),
         None if batches is None else batches.fillna("unknown"),
-        _symbols(matrix, X.columns),
+        _symbols(matrix, X.columns[: X.shape[1] - len(back)]),
         name=name,
         notes=tuple(dict.fromkeys(notes)),
         annotations=pd.DataFrame(columns, X.index, dtype=object),
         values_kind=matrix.unit,
         label_name=label,
+        undetected=undetected,
+        own_genes=tuple(own_genes),
     )
 
 
@@ -111,6 +122,16 @@ def _named_values(matrix: Matrix) -> pd.DataFrame:
             "would be. Replace such values, or leave their cells empty."
         )
     return pd.DataFrame(values, samples, pd.Index(genes, object), copy=False)
+
+
+def _as_gene(name: str, cells: Sequence[str]) -> Floats:
+    values, words = roles.numbers(cells)
+    if words:
+        raise InputError(
+            f"{name} holds text ({listing(words, 3)}), so it cannot be a gene. "
+            "To use it beside the genes, name it with --covariates."
+        )
+    return values
 
 
 def has_infinity(values: Floats) -> bool:
@@ -142,7 +163,7 @@ def _choose_columns(
         None if name is None else roles.find("column", name, columns)
         for name in (request.label_column, request.group_column, request.batch_column)
     )
-    if label is None and request.has_classes is not False:
+    if label is None and request.may_have_classes:
         taken = (group, batch, *_taken(request, columns))
         free, free_own = (
             {key: cells for key, cells in each.items() if key not in taken} for each in (sheet, own)
@@ -151,7 +172,7 @@ def _choose_columns(
         choices = roles.label_candidates(free) if label is None else []
         if label is None and not choices:
             label = matrix.label_column or roles.default_label(free_own)
-        if label is None and sheet and request.has_classes:
+        if label is None and sheet and request.needs_classes:
             raise InputError(
                 "It is not clear which column of the labels holds the classes. "
                 f"Name one with --label-column: {listing(choices or filter(None, sheet), 20)}."

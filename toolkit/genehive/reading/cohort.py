@@ -1,5 +1,6 @@
-"""Reads one cohort: its values, and whatever its sample sheet says."""
+"""Reads each cohort by itself: its values, and whatever its sample sheet says."""
 
+import os
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import compress
@@ -10,25 +11,94 @@ import numpy as np
 import pandas as pd
 
 from genehive.dataset import Dataset
-from genehive.errors import InputError
-from genehive.reading import joining, names
+from genehive.errors import InputError, counted
+from genehive.reading import joining, names, roles
 from genehive.reading.annotation import annotated
 from genehive.reading.assembly import Request, assemble
-from genehive.reading.inputs import is_anndata, read_matrix
+from genehive.reading.gaps import GAPS, as_undetected
+from genehive.reading.inputs import are_samples, is_anndata, read_matrix
 from genehive.reading.joining import Columns
 from genehive.reading.loading import text_table
 from genehive.reading.orientation import Clues
 from genehive.reading.tables import Matrix, texts_of
+from genehive.values import VALUE_KINDS
 
 _OWN_GROUPS, _OWN_BATCHES = "groups of the dataset", "batches of the dataset"
 
 
-def read_cohort(
+def cohorts_in(data: Any) -> list[Any]:
+    """Return what stands for each cohort. Files of one sample each are together one cohort."""
+    several = isinstance(data, list | tuple) and len(data) > 0
+    if several and all(map(_is_table, data)) and not are_samples(data):
+        return list(data)
+    return [data]
+
+
+def read_cohorts(
+    sources: list[Any], request: Request, *, known_genes: Collection[str], **options: Any
+) -> list[Dataset]:
+    """Read each, under a name of its own. An option of ``read`` is for all, or a list."""
+    own = {name: _for_each(name, given, sources) for name, given in options.items()}
+    cohorts, titles = [], _titles(sources)
+    for at, source in enumerate(sources):
+        mine = {name: each[at] for name, each in own.items()}
+        asked = replace(request, label_column=mine.pop("label_column"))
+        try:
+            cohorts.append(_read_cohort(source, asked, known_genes=known_genes, **mine))
+        except InputError as error:
+            if len(sources) == 1 or titles[at] in str(error).partition(": ")[0]:
+                raise
+            raise InputError(f"{titles[at]}: {error}") from error
+    if len(cohorts) == 1 or len({each.name for each in cohorts} - {"data"}) == len(cohorts):
+        return cohorts
+    return [replace(each, name=title) for each, title in zip(cohorts, titles, strict=True)]
+
+
+def _is_table(data: Any) -> bool:
+    return isinstance(data, str | PathLike | pd.DataFrame | Dataset) or is_anndata(data)
+
+
+def _titles(sources: list[Any]) -> list[str]:
+    """Name the cohorts apart: files by the last part of their paths that differs."""
+    if all(isinstance(each, str | PathLike) for each in sources):
+        paths = [str(each) for each in sources]
+        if len(set(map(os.path.realpath, paths))) < len(paths):
+            raise InputError("The same file is given twice. Give each cohort once.")
+        return list(map(names.tidy, names.sample_names(paths)))
+    return [f"cohort {at}" for at in range(1, len(sources) + 1)]
+
+
+def _for_each(option: str, given: Any, sources: list[Any]) -> list[Any]:
+    if not isinstance(given, list | tuple):
+        return [given] * len(sources)
+    # Beside one frame, a list of labels has one for each row.
+    if option == "labels" and len(sources) == 1 and not all(map(_is_sheet, given)):
+        return [given]
+    if len(given) <= 1:
+        return [given[0] if given else None] * len(sources)
+    if len(given) != len(sources):
+        raise InputError(
+            f"--{option.replace('_', '-')} is given {len(given)} times, for "
+            f"{counted(len(sources), 'cohort')}. Give it once, or once for each."
+        )
+    return list(given)
+
+
+def _is_sheet(labels: Any) -> bool:
+    is_file = isinstance(labels, PathLike) or (
+        isinstance(labels, str) and (os.path.isfile(labels) or names.is_file(labels))
+    )
+    return is_file or isinstance(labels, pd.DataFrame | pd.Series | Mapping)
+
+
+def _read_cohort(
     data: Any,
-    labels: Any,
     request: Request,
     *,
+    labels: Any,
     annotation: Any,
+    values: str | None,
+    gaps: str | None,
     known_genes: Collection[str],
     **layout: str | None,
 ) -> Dataset:
@@ -40,12 +110,20 @@ def read_cohort(
         sheet = {"class": list(compress(sheet["class"], data.notna().any(axis=1)))}
     request = replace(request, sheet=sheet, in_order=in_order)
     if isinstance(data, Dataset):
-        return _read_again(data, request, annotation)
-    ids = [] if sheet is None or in_order else joining.id_columns(sheet)
-    samples = {cell for each in ids if sheet for cell in sheet[each]}
-    clues = Clues(request.columns, samples, known_genes, labelled=labels is not None)
-    matrix, name = read_matrix(data, clues, **layout)
-    return assemble(annotated(matrix, annotation), request, names.tidy(name))
+        dataset = _read_again(data, request, annotation)
+    else:
+        ids = [] if sheet is None or in_order else joining.id_columns(sheet)
+        samples = {cell for each in ids if sheet for cell in sheet[each]}
+        clues = Clues(request.columns, samples, known_genes, labelled=labels is not None)
+        matrix, name = read_matrix(data, clues, **layout)
+        dataset = assemble(annotated(matrix, annotation), request, names.tidy(name))
+    if values is not None:
+        dataset = replace(dataset, values_kind=roles.find("kind of values", values, VALUE_KINDS))
+    if gaps is not None:
+        dataset = replace(dataset, gaps=roles.find("meaning of gaps", gaps, GAPS))
+    if dataset.gaps == "undetected":
+        return as_undetected(dataset)
+    return dataset if dataset.undetected is None else as_undetected(dataset, dataset.undetected)
 
 
 def _read_again(old: Dataset, request: Request, annotation: Any) -> Dataset:
@@ -55,7 +133,8 @@ def _read_again(old: Dataset, request: Request, annotation: Any) -> Dataset:
         request,
         group_column=request.group_column or (None if old.groups is None else _OWN_GROUPS),
         batch_column=request.batch_column or (None if old.batches is None else _OWN_BATCHES),
-        has_classes=False if keeps_outcome and old.survival is not None else request.has_classes,
+        may_have_classes=request.may_have_classes
+        and not (keeps_outcome and old.y is None and old.has_outcome),
     )
     new = assemble(annotated(_as_matrix(old), annotation), request, names.tidy(old.name))
     carried = ("covariates", "cohorts", *(["survival"] if new.y is None else []))
@@ -68,6 +147,8 @@ def _read_again(old: Dataset, request: Request, annotation: Any) -> Dataset:
         values_kind=old.values_kind,
         encoding=old.encoding,
         cohort_values=old.cohort_values,
+        gaps=old.gaps,
+        own_genes=(*old.own_genes, *new.own_genes),
         settled=old.settled,
     )
 
@@ -89,6 +170,7 @@ def _as_matrix(dataset: Dataset) -> Matrix:
         None if dataset.y is None else "class",
         None if dataset.symbols is None else dataset.symbols.reindex(X.columns),
         dataset.notes,
+        undetected=dataset.undetected,
     )
 
 

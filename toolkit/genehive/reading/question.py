@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from genehive.reading.conditions import Condition, condition
 from genehive.reading.covariates import describe_covariate, encode_covariates
 from genehive.reading.events import read_events, read_times
 from genehive.reading.tables import texts_of
+from genehive.reading.tissues import BARCODE_TYPE, barcode_types
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,8 @@ def _sheet(dataset: Dataset) -> pd.DataFrame:
 def _column(dataset: Dataset, name: str) -> tuple[str, list[str]]:
     """Return a column's name as the sheet spells it, and its cells."""
     sheet = _sheet(dataset)
+    if name == BARCODE_TYPE and name not in sheet:
+        return name, barcode_types(sheet.index)
     name = roles.find("column", name, list(sheet))
     return name, texts_of(sheet[name])
 
@@ -124,9 +128,8 @@ def _meeting(wanted: Condition, dataset: Dataset) -> Dataset:
             f"No sample is left by --where {wanted}. `genehive inspect` lists the entries."
         )
     note = f"Kept the {keep.sum():,} of {len(keep):,} samples with {wanted}."
-    return replace(
-        dataset.take_samples(keep), notes=(*dataset.notes, note), settled=(*dataset.settled, name)
-    )
+    settled = (*dataset.settled, name) if wanted.sign == "=" else dataset.settled
+    return replace(dataset.take_samples(keep), notes=(*dataset.notes, note), settled=settled)
 
 
 def _with_survival(dataset: Dataset, time_column: str, event_column: str) -> Dataset:
@@ -157,16 +160,16 @@ def _merged(dataset: Dataset, merges: Sequence[Condition]) -> Dataset:
     y, notes = _labels(dataset, "--merge"), list(dataset.notes)
     new_name: dict[str, str] = {}
     for merge in merges:
-        members = roles.chosen("class", merge.wanted, dataset.classes)
-        if merge.sign != "=" or not members:
-            raise InputError(f"--merge cannot use {merge}. Write it as in early=I,II.")
+        members = list(compress(dataset.classes, merge.holds(dataset.classes, "class")))
+        if not members:
+            raise InputError(f"--merge {merge} names no class. Write it as in early=I,II.")
         for member in members:
             if new_name.setdefault(member, merge.column) != merge.column:
                 raise InputError(
                     f"--merge puts {member} in both {new_name[member]} and {merge.column}. "
                     "Name each class once."
                 )
-        notes.append(f"The class {merge.column} is {listing(members, 20)}.")
+        notes.append(f"The class {merge.column} is {listing(members)}.")
     merged = pd.Series([new_name.get(name, name) for name in y], y.index, object, y.name)
     return replace(dataset, y=merged, notes=tuple(notes))
 
