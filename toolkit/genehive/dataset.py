@@ -11,7 +11,7 @@ import pandas as pd
 
 from genehive.arrays import Bools, Ints, Truth
 from genehive.contracts import Training
-from genehive.outcomes import Classes, Outcome, Survival
+from genehive.outcomes import Classes, Outcome, Survival, follow_up
 from genehive.values import Values, recognise_values
 
 BY_SAMPLE = (
@@ -136,9 +136,8 @@ class Dataset:
         """The outcome as stages take it. It means nothing for a sample that is not ``labelled``."""
         if self.survival is None:
             return codes(self.y)
-        truth = np.empty(len(self.X), [("event", bool), ("time", np.float64)])
-        truth["event"], truth["time"] = self.survival["event"] == 1, self.survival["time"]
-        return truth
+        event, time = (self.survival[name].to_numpy() for name in ("event", "time"))
+        return follow_up(event == 1, time, codes(self.cohorts))
 
     @cached_property
     def classes(self) -> list[str]:

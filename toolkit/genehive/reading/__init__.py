@@ -7,7 +7,6 @@ order of the longest matching suffix; the suffix "" matches every file.
 """
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np

@@ -28,10 +28,10 @@ _OWN_GROUPS, _OWN_BATCHES = "groups of the dataset", "batches of the dataset"
 
 def cohorts_in(data: Any) -> list[Any]:
     """Return what stands for each cohort. Files of one sample each are together one cohort."""
-    several = isinstance(data, list | tuple) and len(data) > 0
-    if several and all(map(_is_table, data)) and not are_samples(data):
-        return list(data)
-    return [data]
+    if not isinstance(data, list | tuple) or not data or not all(map(_is_table, data)):
+        return [data]
+    # A list of one file is asked in the same way, by naming it twice.
+    return [data] if are_samples([*data, data[0]]) else list(data)
 
 
 def read_cohorts(

@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from genehive.arrays import Bools, Floats
+from genehive.arrays import Bools
 from genehive.dataset import Dataset
 from genehive.errors import counted
-from genehive.reading.names import as_text
 
 GAPS = ("undetected", "unmeasured")
 _LAST_CYCLE = 40.0
@@ -16,28 +15,36 @@ _EARLIEST_LAST_CT = 28.0
 """Ct values that all come before this cycle are differences from a reference gene."""
 
 
-def undetected_level(X: Floats, kind: str) -> float:
-    """Return the value that stands for "nothing detected" among these. It asks no outcome."""
+def undetected_level(dataset: Dataset) -> float:
+    """Return what stands for "nothing detected" here: about half the least that was."""
+    X, kind = dataset.X.to_numpy(np.float64), dataset.values.kind
     if kind in ("counts", "tpm"):
         return 0.0
+    detected = True if dataset.undetected is None else ~dataset.undetected
+    if kind == "intensity":
+        return float(np.fmin.reduce(X, None, where=detected & (X > 0), initial=np.nan)) / 2
     if kind != "ct":
-        return float(np.nan_to_num(np.fmin.reduce(X, None)))
-    latest = float(np.fmax.reduce(X, None))
-    return latest if latest < _EARLIEST_LAST_CT else float(np.fmax(latest, _LAST_CYCLE))
+        return float(np.fmin.reduce(X, None, where=detected, initial=np.nan)) - 1
+    latest = float(np.fmax.reduce(X, None, where=detected, initial=np.nan))
+    return latest + 1 if latest < _EARLIEST_LAST_CT else float(np.fmax(latest, _LAST_CYCLE))
 
 
 def as_undetected(dataset: Dataset, cells: Bools | None = None) -> Dataset:
-    """Count these cells, or else all the gaps, as too low to detect."""
-    X, kind = dataset.X.to_numpy(np.float64), dataset.values.kind
-    cells = np.isnan(X) if cells is None else np.isnan(X) & cells
-    if not (count := np.count_nonzero(cells)):
+    """Count these gaps, or else all of them, as too low to detect. No outcome is consulted."""
+    X = dataset.X.to_numpy(np.float64)
+    if cells is None:
+        dataset = replace(dataset, gaps="undetected")
+    empty = np.isnan(X) if cells is None else np.isnan(X) & cells
+    if not (count := np.count_nonzero(empty)):
         return dataset
-    level = undetected_level(X, kind)
-    shown = f"{'cycle ' * (kind == 'ct')}{as_text(round(level, 3))}"
+    marks = empty if dataset.undetected is None else empty | dataset.undetected
+    # The kind is fixed before filling, since a pile of stand-ins would look like another kind.
+    dataset = replace(dataset, undetected=marks)
+    level, kind = undetected_level(dataset), dataset.values.kind
+    shown = f"{'cycle ' * (kind == 'ct')}{level:.4g}"
     return replace(
         dataset,
-        X=pd.DataFrame(np.where(cells, level, X), dataset.X.index, dataset.X.columns, copy=False),
-        undetected=cells if dataset.undetected is None else cells | dataset.undetected,
+        X=pd.DataFrame(np.where(empty, level, X), dataset.X.index, dataset.X.columns, copy=False),
         values_kind=kind,
         notes=(*dataset.notes, f"Undetected, and counted as {shown}: {counted(count, 'value')}."),
     )
