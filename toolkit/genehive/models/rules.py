@@ -197,6 +197,21 @@ class PairVotes(Rule):
 
 
 @dataclass(frozen=True)
+class Risk(Rule):
+    """A Cox model's log hazard ratio to the median training patient. Above 0 is the high group."""
+
+    weights: Floats
+    offset: float
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return False
+
+    def scores(self, X: Floats) -> Floats:
+        return _products(X, np.array([0 * self.weights, self.weights])) + np.array([0, self.offset])
+
+
+@dataclass(frozen=True)
 class Outside(Rule):
     """A fitted scikit-learn classifier as it is, for lack of a rule that answers alike."""
 

@@ -11,7 +11,7 @@ from genehive.models.panel_checks import PanelLevel, PanelRange
 from genehive.models.predictor import Predictor
 from genehive.models.screening import Reference, Scale
 from genehive.models.screens import Screens
-from genehive.outcomes import Classes
+from genehive.outcomes import Classes, Survival
 from genehive.values import Values
 
 FORMAT = 3
@@ -19,6 +19,7 @@ FORMAT = 3
 SCHEMA: dict[str, tuple[type, str]] = {
     "Values": (Values, "kind log_base"),
     "Classes": (Classes, "names positive name"),
+    "Survival": (Survival, "name"),
     "Predictor": (
         Predictor,
         "outcome sample_steps panel gene_steps rule clinical calibration decision check",
@@ -40,5 +41,6 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "Projected": (rules.Projected, "classes weights offsets rule"),
     "Vote": (rules.Vote, "classes members"),
     "PairVotes": (rules.PairVotes, "classes higher lower weights offsets"),
+    "Risk": (rules.Risk, "classes weights offset"),
     "Outside": (rules.Outside, "classes estimator"),
 }
