@@ -8,12 +8,14 @@ from genehive.validation.statistics import LEVEL
 Signal = Literal["shown", "not-shown", "confounded"]
 
 
-def signal_of(figures: Mapping[str, Any], batch_alone: float | None) -> Signal | None:
-    """``batch_alone`` is the score that confounded batches give away, if there are such."""
+def signal_of(figures: Mapping[str, Any], batch_alone: float | None = None) -> Signal | None:
+    """``batch_alone`` is for records without ``confounders``: what confounded batches give away."""
     if not (held_out := figures.get("held_out")):
         return None
     if not _beats_chance(held_out, figures.get("permutation")):
         return "not-shown"
+    if confounders := figures.get("confounders"):
+        return "confounded" if confounders["by"] else "shown"
     explained = batch_alone and batch_alone >= held_out["interval"][0]
     return "confounded" if explained and not figures.get("batches") else "shown"
 

@@ -1,0 +1,146 @@
+"""What might give away the outcome in place of the genes: the sheet's columns, and the assay."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from genehive.contracts import Floats, Ints, Training
+from genehive.dataset import Dataset, codes
+from genehive.inspection import headings
+from genehive.reading import names, roles
+from genehive.values import levels_differ, technical, undetected
+
+BATCHES = "the batches"
+
+_UNITS_IN_A_BIN = 4
+_NUMBERS_AMONG_ENTRIES = 0.9
+_NEARLY_ALL = 0.97
+# Gaps outside every panel can act only through normalising, which takes this share of the cells.
+_GAPS_THAT_MATTER = 0.01
+_NOTABLE_FOLD_CHANGE, _NOTABLE_P = 1.3, 0.001
+
+
+class Suspect(NamedTuple):
+    """Samples that are alike in it share one of the ``bins``; -1 is unknown.
+
+    ``fold_change`` is set for a level that differs between the classes.
+    """
+
+    name: str
+    bins: Ints
+    advice: str = ""
+    fold_change: float | None = None
+
+
+def suspects(dataset: Dataset, training: Training, used: Ints) -> Iterator[Suspect]:
+    """``used`` are the genes of the panels, which are not to be taken for signs of the assay."""
+    if (batches := codes(dataset.batches)) is not None and not _same(batches, training.cohorts):
+        yield Suspect(BATCHES, batches, "Each class needs samples in several batches.")
+    yield from _of_the_sheet(dataset, training)
+    yield from _of_the_assay(dataset, training, used)
+
+
+def _of_the_sheet(dataset: Dataset, training: Training) -> Iterator[Suspect]:
+    if dataset.annotations is None:
+        return
+    declared = {training.outcome.name, *(each.name for each in dataset.encoding)}
+    known = codes(dataset.batches), training.cohorts
+    populations = training.outcome.populations(training.labels)
+    for name, cells in dataset.annotations.items():
+        said = headings.words(name := str(name))
+        if name in declared or names.heads_ids(name) or names.is_a(names.UNNAMED, name):
+            continue
+        if said & headings.DISEASE and not said & headings.HANDLING:
+            continue
+        bins = _binned_cells(cells, training)
+        if bins.max() < 1 or any(_same(bins, each) for each in known):
+            continue
+        # What is recorded for one class alone, as a tumour's size is, describes that class.
+        if len(np.unique(populations[bins >= 0])) < len(np.unique(populations)):
+            continue
+        if not said & headings.HANDLING and _restates(said, cells, bins, dataset, training):
+            continue
+        advice = (
+            "If that is a batch, test across it with --batch-column. "
+            "If it describes the disease, take the column out of the file."
+        )
+        yield Suspect(f"the column {name}", bins, advice)
+
+
+def _restates(
+    said: set[str], cells: pd.Series, bins: Ints, dataset: Dataset, training: Training
+) -> bool:
+    """Whether a column gives the outcome away, and its heading or entries say that it means to."""
+    strata, known = training.strata, bins >= 0
+    pairs, counts = np.unique(bins[known] * (strata.max() + 1) + strata[known], return_counts=True)
+    commonest = pd.Series(counts).groupby(pairs // (strata.max() + 1)).max()
+    if said & headings.UNITS_OF_TIME and not said & headings.PERSON:
+        return True
+    if commonest.sum() < _NEARLY_ALL * known.sum():
+        return bool(said & {"time", "score", "ratio"})
+    if said & (headings.NAMING | headings.words(training.outcome.name or "")):
+        return True
+    entries = headings.words(" ".join(map(str, cells.unique())))
+    meaning = headings.DISEASE | headings.words(" ".join(dataset.classes)) | {"normal", "control"}
+    return any(not word.isdigit() for word in entries & meaning)
+
+
+def _of_the_assay(dataset: Dataset, training: Training, used: Ints) -> Iterator[Suspect]:
+    X, values = training.X, training.values
+    others = technical.spaced(np.delete(np.arange(X.shape[1]), used), len(X))
+    some = X.take(others, axis=1)
+    of_reads = values.scale == "counts" or values.log_base is not None
+    if len(others) and (level := technical.shared_level(some, values)) is not None:
+        populations = training.outcome.populations(training.labels)
+        means = levels_differ(2**level, populations, _NOTABLE_FOLD_CHANGE, _NOTABLE_P)
+        yield Suspect(
+            "sequencing depth" if of_reads else "overall brightness",
+            _binned(level, training),
+            fold_change=None if means is None else float(np.exp(np.ptp(means))),
+        )
+    if len(others) and values.kind != "discrete":
+        marked = dataset.undetected
+        missed = undetected(some)[0] if marked is None else marked[:, others]
+        if (counts := technical.faint_genes_missed(some, missed, values)) is not None:
+            name = "the number of genes detected"
+            yield Suspect(name, _binned(counts, training), "That is usually sequencing depth.")
+    in_panels, elsewhere = np.isnan(X[:, used]), np.isnan(some)
+    if in_panels.any() or elsewhere.sum() > _GAPS_THAT_MATTER * elsewhere.size:
+        gaps = np.hstack([in_panels, elsewhere])
+        advice = "If a gap means that a gene was not detected, say so with --gaps undetected."
+        yield Suspect("the gaps", _binned(technical.gap_pattern(gaps), training), advice)
+
+
+def _binned_cells(cells: pd.Series, training: Training) -> Ints:
+    """Numbers and dates are alike if they are near, and other entries if they are the same."""
+    places, distinct = pd.factorize(cells.astype(str))
+    entries = pd.Series(list(map(names.folded, distinct)), dtype=object)
+    entries = entries.mask(entries.isin(roles.no_entry(list(distinct))))
+    numbers = pd.to_numeric(entries, errors="coerce")
+    if numbers.count() < _NUMBERS_AMONG_ENTRIES * entries.count():
+        dates = pd.to_datetime(entries.str.upper(), errors="coerce", format="ISO8601", utc=True)
+        numbers = dates.rank()
+    if numbers.count() < _NUMBERS_AMONG_ENTRIES * entries.count():
+        return pd.factorize(entries)[0][places]
+    by_sample = numbers.to_numpy(np.float64)[places]
+    if (np.diff(by_sample) == 1).all():  # the rows' own numbers
+        return np.full(len(cells), -1)
+    return _binned(by_sample, training)
+
+
+def _binned(numbers: Floats, training: Training) -> Ints:
+    """Cut the sorted numbers into small bins. Equal numbers stay together."""
+    groups = training.groups
+    size = _UNITS_IN_A_BIN * (1 if groups is None else len(groups) / len(np.unique(groups)))
+    known = ~np.isnan(numbers)
+    _, places, counts = np.unique(numbers[known], return_inverse=True, return_counts=True)
+    bins = np.full(len(numbers), -1)
+    bins[known] = ((np.cumsum(counts) - counts / 2) // size)[places]
+    return bins
+
+
+def _same(bins: Ints, other: Ints | None) -> bool:
+    """Whether two sets of codes divide the samples alike."""
+    return other is not None and np.array_equal(pd.factorize(bins)[0], pd.factorize(other)[0])

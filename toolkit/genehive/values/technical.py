@@ -1,0 +1,93 @@
+"""What a sample's values say about its assay: its level, the genes it missed and its gaps.
+
+Each measure reads a bounded number of genes, and is None where the data do not have it.
+"""
+
+from math import erfc, sqrt
+
+import numpy as np
+
+from genehive.arrays import Bools, Floats, Ints
+from genehive.values.kinds import Values
+
+_CELLS_EXAMINED, _FEWEST_EXAMINED, _MOST_EXAMINED = 1_000_000, 256, 2000
+# A level is the assay's if, beyond chance, at most this share of the genes follow under half of it.
+_MOST_UNMOVED, _HALF = 0.05, 0.5
+_FAINT_SHARE = 0.25
+_POWER_STEPS = 8
+
+
+def spaced(columns: Ints, samples: int) -> Ints:
+    """Return evenly spaced ones of these columns: enough to judge samples by, at a bounded cost."""
+    wanted = int(np.clip(_CELLS_EXAMINED // max(samples, 1), _FEWEST_EXAMINED, _MOST_EXAMINED))
+    return columns[np.linspace(0, len(columns) - 1, min(wanted, len(columns))).astype(np.int64)]
+
+
+def gene_means(X: Floats) -> Floats:
+    """Return each gene's mean over its known values, or 0 if it has none."""
+    known = ~np.isnan(X)
+    return X.sum(axis=0, where=known) / known.sum(axis=0).clip(1)
+
+
+def as_logs(X: Floats, values: Values) -> Floats:
+    """Return about log2 of the expression. Zeros and background stay near a typical value's log."""
+    if values.scale in ("log", "discrete"):
+        return -X if values.kind == "ct" else X
+    some = np.abs(X[:: 1 + len(X) // 16])
+    some = some[some > 0]
+    return np.arcsinh(X / (np.quantile(some, _FAINT_SHARE) if len(some) else 1.0)) / np.log(2)
+
+
+def shared_level(X: Floats, values: Values) -> Floats | None:
+    """Return each sample's brightness or depth, in log2, if all the bright genes follow it.
+
+    Where most genes are up in a class but some are not, that is expression, and no level.
+    """
+    if values.kind == "discrete" or len(X) < 3:
+        return None
+    logs = as_logs(X, values)
+    means = gene_means(logs)
+    bright = means >= np.median(means)
+    shifts = logs[:, bright] - means[bright]
+    level = _row_medians(shifts)
+    shifts = np.where(np.isnan(shifts), level[:, None], shifts)
+    level -= level.mean()
+    if not (spread := level @ level):
+        return None
+    slopes = level @ shifts / spread
+    unexplained = (np.einsum("sg,sg->g", shifts, shifts) - slopes**2 * spread).clip(0)
+    errors = np.sqrt(unexplained / (len(X) - 2) / spread)
+    by_chance = np.mean([erfc(_HALF / error / sqrt(2)) / 2 for error in errors.clip(1e-9)])
+    return level if np.mean(slopes < _HALF) - by_chance <= _MOST_UNMOVED else None
+
+
+def faint_genes_missed(X: Floats, missed: Bools, values: Values) -> Floats | None:
+    """Count in each sample the faint genes that were ``missed``, as a shallow library does.
+
+    A marker that is off in one class is not faint where it is on, and does not count.
+    """
+    if not missed.any():
+        return None
+    seen = ~missed.all(axis=0)
+    means = gene_means(np.where(missed, np.nan, as_logs(X, values)))
+    if not seen.any():
+        return None
+    return missed[:, seen & (means <= np.quantile(means[seen], _FAINT_SHARE))].sum(axis=1) * 1.0
+
+
+def gap_pattern(gaps: Bools) -> Floats:
+    """Place each sample along the direction in which the samples' gaps differ most."""
+    centred = gaps.compress(gaps.any(axis=0), axis=1).astype(np.float32)
+    centred -= centred.mean(axis=0)
+    places = np.random.default_rng(0).standard_normal(len(gaps), np.float32)
+    for _ in range(_POWER_STEPS):
+        places = centred @ (places @ centred)
+        places /= np.linalg.norm(places) or 1.0
+    return places.astype(np.float64).round(5)
+
+
+def _row_medians(X: Floats) -> Floats:
+    """As ``np.nanmedian``, with 0 for an empty row."""
+    ordered, last = np.sort(X), (~np.isnan(X)).sum(axis=1).clip(1) - 1
+    rows = np.arange(len(X))
+    return np.nan_to_num(ordered[rows, last // 2] + ordered[rows, (last + 1) // 2]) / 2
