@@ -57,10 +57,10 @@ def confounders(
     def keeps(figure: float, share: float) -> bool:
         return figure - chance >= share * (score - chance) > 0
 
-    accounts = []
+    accounts, held_up = [], across_batches is not None and across_batches >= least
     for suspect in found:
-        if suspect.name == BATCHES and across_batches is not None and across_batches >= least:
-            continue  # which is the stronger test, and was passed
+        if suspect.name == BATCHES and held_up:
+            continue  # leaving batches out is the stronger test
         swapped = list(_swapped(tested, suspect.bins, groups))
         if keeps(kept := outcome.score(y, swapped), _MENTIONED):
             lead = outcome.lead(y, groups, tested, swapped)
@@ -77,16 +77,13 @@ def confounders(
             f"{about(accounts[0].score)} when samples that are alike in that swap their answers, "
             f"so the genes were not shown to add anything. Do not rely on this panel. {advice}"
         ).strip()
-    elif across_batches is not None and across_batches < least:
-        if not keeps(across_batches, _MENTIONED):
-            by, reason = (
-                [BATCHES],
-                (
-                    f"The result is confounded by {BATCHES}: on a batch that was left out, the "
-                    f"held-out {about(score)} falls to {about(across_batches)}, and chance is "
-                    f"{about(chance)}. Do not rely on this panel."
-                ),
-            )
+    elif not (across_batches is None or held_up or keeps(across_batches, _MENTIONED)):
+        by = [BATCHES]
+        reason = (
+            f"The result is confounded by {BATCHES}: on a batch that was left out, the held-out "
+            f"{about(score)} falls to {about(across_batches)}, and chance is {about(chance)}. "
+            "Do not rely on this panel."
+        )
     note = _about_level(found, shown=least > chance)
     if partial := [each for each in accounts if each.lead[0] > 0 and least > chance]:
         note = (

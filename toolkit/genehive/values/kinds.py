@@ -1,10 +1,11 @@
 """Decides what a matrix's values are. Everything else reads the answer from the data."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from genehive.arrays import Floats
+from genehive.arrays import Bools, Floats
 
 VALUE_KINDS = ("counts", "tpm", "intensity", "log", "ct", "discrete")
 _SCALES = {"tpm": "counts", "intensity": "linear", "ct": "log"}
@@ -20,6 +21,12 @@ _LONG_TAIL = 4
 # Estimated counts are whole only for some genes. TPM sums to a million, and FPKM to about that.
 _WHOLE_AMONG_READS, _MORE_THAN_TPM = 0.15, 3e6
 _FEW_READS, _ROUNDING, _NEARLY_ALL = 6.5, 0.02, 0.9
+# Ct lies where logged protein intensities do, but upside down: bright genes low, the limit high.
+_EARLIEST_CYCLE, _LEAST_TYPICAL_CYCLE, _LAST_CYCLES = 3, 17, (35, 40, 45, 50)
+_ALWAYS_BRIGHT = frozenset(
+    "ACTB GAPDH B2M 18S RNA18S RN18S RPLP0 RPL13A PPIA EEF1A1 UBC U6 RNU6".split()
+)
+_LOW_RANK, _HIGH_RANK = 0.3, 0.7
 
 
 @dataclass(frozen=True)
@@ -44,9 +51,20 @@ class Values:
         return _SCALES.get(self.kind, self.kind)
 
 
-def recognise_values(X: Floats, told: str | None = None) -> Values:
-    """Tell what a samples-by-genes matrix holds, unless the user or the file has ``told``."""
+def recognise_values(
+    X: Floats,
+    told: str | None = None,
+    *,
+    genes: Iterable[str] = (),
+    undetected: Bools | None = None,
+) -> Values:
+    """Tell what a samples-by-genes matrix holds, unless the user or the file has ``told``.
+
+    The names of the ``genes``, and the cells that are said to be ``undetected``, help to tell Ct.
+    """
     kind = told or _kind(X)
+    if not told and kind == "log" and _are_cycles(X, genes, undetected):
+        kind = "ct"
     return Values(kind, _base_of_logged_counts(X) if kind == "log" else None)
 
 
@@ -68,6 +86,24 @@ def _kind(X: Floats) -> str:
         return "counts" if _are_reads(rows) else "tpm"
     ratios = least > 0 and most > _LONG_TAIL * np.quantile(some, 0.95)
     return "intensity" if most > _LARGEST_LOG or ratios else "log"
+
+
+def _are_cycles(X: Floats, genes: Iterable[str], undetected: Bools | None) -> bool:
+    some = X[:: max(1, len(X) // _SAMPLES_EXAMINED**2)]
+    if not np.fmin.reduce(some[0]) > _EARLIEST_CYCLE or not (known := ~np.isnan(some)).any():
+        return False
+    means = some.sum(axis=0, where=known) / known.sum(axis=0).clip(1)
+    if np.median(means[seen := known.any(axis=0)]) < _LEAST_TYPICAL_CYCLE:
+        return False
+    at_most, a_cycle_less = ((some == np.nanmax(some) - less).sum() for less in (0, 1))
+    if np.nanmax(some) in _LAST_CYCLES and at_most > 2 * (a_cycle_less + 1):
+        return True
+    ranks = np.searchsorted(np.sort(means[seen]), means) / max(1, seen.sum() - 1)
+    bright = [at for at, gene in enumerate(genes) if str(gene).upper() in _ALWAYS_BRIGHT]
+    if bright := [at for at in bright if seen[at]]:
+        return bool(np.median(ranks[bright]) < _LOW_RANK)
+    missed = np.zeros(len(means)) if undetected is None else undetected.sum(axis=0) * seen
+    return bool(missed.any() and np.average(ranks, weights=missed) > _HIGH_RANK)
 
 
 def _are_reads(rows: Floats) -> bool:
