@@ -103,14 +103,14 @@ class Dataset:
     @cached_property
     def values(self) -> Values:
         """What the values are. Fits and models are told this, and do not guess again."""
-        if self.made_logarithms:
+        if len(set(self.cohort_values.values())) > 1:
             return Values("log")
         return recognise_values(self.X.to_numpy(np.float64), self.values_kind)
 
     @property
     def made_logarithms(self) -> bool:
         """Whether cohorts of unlike values went through ``log_like``, as new samples then must."""
-        return len(set(self.cohort_values.values())) > 1
+        return len({each.kind for each in self.cohort_values.values()}) > 1
 
     @property
     def outcome(self) -> Outcome:

@@ -49,7 +49,7 @@ def doubts(dataset: Dataset) -> Iterator[str]:
         yield (
             f"The samples mix tissues that {dataset.label_name or 'the outcome'} does not tell "
             f"apart: {mixture.column} has {sizes}. Choose with --where "
-            f"{quote(mixture.column + '=' + ','.join(mixture.meant))}, or keep them all with "
+            f"{quote(mixture.column + '=' + mixture.meant)}, or keep them all with "
             f"{_keep_all(mixture.column)}."
         )
     if dataset.covariates is not None and dataset.cohorts is not None:

@@ -21,7 +21,7 @@ def pool(cohorts: Sequence[Dataset]) -> Dataset:
     symbols = {gene: symbol for some in known for gene, symbol in some.items()}
     genes, matches, by_symbol = _shared_genes(cohorts, symbols)
     index, sizes = _sample_names(cohorts), [len(each.X) for each in cohorts]
-    mixed = len({each.values for each in cohorts}) > 1
+    mixed = len({each.values.kind for each in cohorts}) > 1
     values, undetected = np.empty((len(index), len(genes))), None
     for each, found, end in zip(cohorts, matches, np.cumsum(sizes), strict=True):
         X, rows = each.X.to_numpy(np.float64), slice(end - len(each.X), end)

@@ -12,13 +12,28 @@ from genehive.arrays import Floats
 from genehive.errors import listing, unknown_name
 from genehive.reading import names
 from genehive.reading.joining import Columns
-from genehive.reading.names import folded, is_a
+from genehive.reading.names import folded
 
-_NO_ENTRY = {*names.MISSING, "[not available]", "[not applicable]", "[unknown]"}
-UNKNOWN = {*_NO_ENTRY, "unknown", "not reported", "not available", "'--", "[discrepancy]"}
+_NO_ENTRY = {
+    *names.MISSING,
+    *(
+        "[not available]",
+        "[not applicable]",
+        "[not evaluated]",
+        "[unknown]",
+        "[discrepancy]",
+        "'--",
+    ),
+}
+UNKNOWN = {*_NO_ENTRY, "unknown", "not reported", "not available"}
 """These may name a class, but among numbers, events or covariates they are gaps."""
 _DECIMAL_COMMA = re.compile(r"^(-?\d+),(\d+)$")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
+
+
+def is_a(kind: re.Pattern[str], name: str) -> bool:
+    """Say whether a heading is of this kind, in either channel of a two-colour array."""
+    return names.is_a(kind, name.removesuffix(" (ch2)"))
 
 
 def find(what: str, name: object, known: Collection[str]) -> str:

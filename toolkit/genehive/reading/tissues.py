@@ -36,11 +36,11 @@ _GENES_EXAMINED = 2000
 
 
 class Mixture(NamedTuple):
-    """A column of tissues: the size of each, and those that the question is likely about."""
+    """A column of tissues: the size of each, and the one that the question is likely about."""
 
     column: str
     sizes: dict[str, int]
-    meant: list[str]
+    meant: str
 
 
 def barcode_types(samples: Iterable[str]) -> list[str]:
@@ -77,7 +77,7 @@ def mixed_tissues(dataset: Dataset) -> Mixture | None:
             tumours = list(filter(_TUMOUR.search, others))
             tissues = np.array([entry in others for entry in compress(entries, known)], np.int64)
             if (heads_tissue or tumours) and not _told_apart(tissues, y[known]):
-                mixtures.append(Mixture(name, sizes, others))
+                mixtures.append(Mixture(name, sizes, (tumours or others)[0]))
         elif heads_tissue and len(sizes) > 1 and not across_organs:
             commonest = next(iter(sizes))
             tissues = pd.factorize(pd.Series(entries)[known])[0]
@@ -88,7 +88,7 @@ def mixed_tissues(dataset: Dataset) -> Mixture | None:
                 and not _told_apart(tissues, y[known])
                 and _share_of_variance(dataset, rows, tissues, y[known]) > _PLAIN_SHARE_OF_VARIANCE
             ):
-                mixtures.append(Mixture(name, sizes, [commonest]))
+                mixtures.append(Mixture(name, sizes, commonest))
     asked = {*dataset.settled, *(each.name for each in dataset.encoding)}
     return None if any(each.column in asked for each in mixtures) else next(iter(mixtures), None)
 
