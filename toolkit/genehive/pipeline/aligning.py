@@ -1,0 +1,38 @@
+"""Takes the differences between pooled cohorts out of the samples that genes are chosen on.
+
+The rule is still fitted to the samples as they are. It will meet cohorts that nobody has aligned,
+and so it must learn how much they differ.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from genehive.arrays import Floats, Ints
+from genehive.contracts import Training
+
+_ROUNDING = 1e-8
+
+
+def align_cohorts(training: Training) -> Training:
+    """Remove each cohort's shift in each gene.
+
+    Shifts are fitted beside the classes' means, so that unequal shares of the classes are not taken
+    for one. Cohorts that share no class therefore stay as they are.
+    """
+    cohorts, y = training.cohorts, training.y
+    if cohorts is None or cohorts.min() == cohorts.max() or training.values.kind == "discrete":
+        return training
+    has_classes = y is not None and y.dtype.names is None
+    in_cohort = _members(cohorts)
+    in_class = _members(training.labels if has_classes else np.zeros_like(cohorts))
+    beyond_class = in_cohort - in_class @ (in_class.T @ in_cohort / in_class.sum(axis=0)[:, None])
+    beyond_class[np.abs(beyond_class) < _ROUNDING] = 0.0
+    shifts = np.linalg.pinv(beyond_class, _ROUNDING) @ training.X
+    moved = (in_cohort - in_cohort.mean(axis=0)) @ shifts
+    return replace(training, X=np.subtract(training.X, moved, out=moved))
+
+
+def _members(codes: Ints) -> Floats:
+    """A column of 0 and 1 for each code that occurs."""
+    return np.equal.outer(codes, np.unique(codes)).astype(np.float64)
