@@ -78,7 +78,7 @@ def with_gaps(data):
 
 @pytest.fixture
 def _no_report(monkeypatch):
-    monkeypatch.setattr("genehive.workflows.selection.write_report", lambda *_: None)
+    monkeypatch.setattr("genehive.report.selection.write_report", lambda *_: None)
 
 
 @pytest.fixture(scope="module")
