@@ -1,7 +1,7 @@
 """What goes wrong for users of similar tools, tried on every component that it could touch.
 
 Caps, forced genes and limits are in plugins/searches/test_every_search.py, leakage is in
-toolkit/validation/test_no_leakage.py, and killed studies are in toolkit/study/test_resume.py.
+toolkit/validation/test_no_leakage.py, and killed studies are in toolkit/workflows/study/test_resume.py.
 """
 
 import ast
@@ -28,7 +28,8 @@ from genehive.inspection import inspect
 from genehive.pipeline.fitting import fit
 from genehive.pipeline.folds import leave_one_out, stratified_splits
 from genehive.registry import registry
-from genehive.runs.preparing import ready_to_fit
+from genehive.runs.jobs import Job
+from genehive.runs.preparing import Prepared
 from genehive.runs.workers import Workers
 from genehive.validation.outer import run_fold
 from genehive.validation.plan import Plan
@@ -44,7 +45,8 @@ def with_option(option):
     return names("classifier", lambda spec: option in [each.name for each in spec.options])
 
 
-METHODS, CLASSIFIERS = names("method"), names("classifier", lambda spec: not spec.selects_genes)
+METHODS = names("method", lambda spec: spec.outcome == "classes")
+CLASSIFIERS = names("classifier", lambda spec: spec.serves("classes") and not spec.selects_genes)
 # Every method, then every classifier behind a plain one.
 RECIPES = [*METHODS, *(f"f-test+{name}" for name in CLASSIFIERS if name != "svm")]
 HURRY = {
@@ -62,6 +64,11 @@ def quick(recipe, **changes):
 def select(data, method, **options):
     options = {"folds": 3, "repeats": 1, "jobs": 1, "track": False} | options
     return genehive.select(data, method, **options)
+
+
+def ready_to_fit(method, data):
+    pairing = Prepared(data, [method], None).pair(method)
+    return pairing.method, pairing.training
 
 
 def first_fold(method, data):
@@ -140,7 +147,7 @@ def test_gaps_are_filled_from_the_training_samples_alone(name, planted):
         run_fold(method, each, fold, controls=False) for each in (training, replace(training, X=X))
     )
     np.testing.assert_array_equal(before.panel, after.panel)
-    np.testing.assert_allclose(before.scores[0], after.scores[0])
+    np.testing.assert_allclose(before.answers.scores[0], after.answers.scores[0])
 
 
 @pytest.fixture
@@ -185,7 +192,9 @@ def test_replicates_with_random_labels_show_no_signal(name, tested_rows):
     assert not splits_a_patient(tested_rows)
 
 
-@pytest.mark.parametrize("fitness", names("fitness", lambda spec: spec.name != "separation"))
+@pytest.mark.parametrize(
+    "fitness", names("fitness", lambda spec: spec.serves("classes") and "cv" in spec.resolve({}))
+)
 def test_no_fitness_splits_a_patient(fitness, tested_rows):
     search = "nsga2" if registry().get("fitness", fitness).multi_objective else "forward"
     fit(quick("mabc", search=search, fitness=fitness), triplicates().training())
@@ -227,7 +236,7 @@ def test_rebalancing_touches_training_rows_only(recipe, planted):
     before, after = (
         run_fold(method, each, fold, controls=False) for each in (training, replace(training, y=y))
     )
-    np.testing.assert_array_equal(before.scores, after.scores)
+    np.testing.assert_array_equal(before.answers.scores, after.answers.scores)
 
 
 @pytest.mark.usefixtures("_no_report")
@@ -246,7 +255,7 @@ def test_a_seed_repeats_in_threads_and_in_new_processes(planted):
     units = [partial(run_fold, *first_fold(quick(each), data), controls=False) for each in RECIPES]
 
     def answers(folds):
-        return [(fold.panel.tolist(), fold.scores.tolist()) for fold in folds]
+        return [(fold.panel.tolist(), repr(fold.answers.scores.tolist())) for fold in folds]
 
     def global_state():
         return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
@@ -257,7 +266,9 @@ def test_a_seed_repeats_in_threads_and_in_new_processes(planted):
         assert answers(threads.map(lambda unit: unit(), units)) == alone
     assert global_state() == before
     with Workers(2) as workers:
-        assert answers(workers.run(units)) == alone
+        jobs = [Job("", lambda _, unit=unit: unit(), data.training()) for unit in units]
+        done = dict(workers.as_completed(jobs))
+    assert answers(done[at] for at in sorted(done)) == alone
 
 
 @pytest.mark.parametrize("classifier", CLASSIFIERS)
@@ -277,9 +288,9 @@ def test_a_huge_c_on_unscaled_intensities_ends(classifier, planted):
     data = replace(data, X=np.exp(7 + data.X))
     method = quick("ga", preprocess="none", classifier=classifier, max_evaluations=30)
     method = compose(method, options={"classifier.C": 10_000, "fitness.cv": 3})
-    fitted = fit(method, data.training())
-    assert np.isfinite(fitted.scores(data.X.to_numpy(), 2)).all()
-    assert np.mean(fitted.predict(data.X.to_numpy()) == data.training().y) > 0.6
+    answers = fit(method, data.training(), checked=False).predict(data.training()).answers
+    assert np.isfinite(answers.scores).all()
+    assert np.mean(answers.calls == data.training().y) > 0.6
 
 
 @pytest.mark.parametrize("search", names("search", lambda spec: spec.name not in ("top", "none")))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from genehive.options import Option
@@ -17,6 +17,7 @@ LIMITS = (
     Option("max_genes", int, None, "The most genes in the panel, forced ones included", low=1),
     Option("include", tuple, (), "Genes that the panel must hold"),
     Option("exclude", tuple, (), "Genes that it must not"),
+    Option("signature", tuple, (), "The whole panel, given in advance"),
     Option("max_evaluations", int, None, "The most candidates in one fit", low=1),
     Option("time_limit", float, None, "The most seconds for one fit's search", above=0),
     Option("panel_only", bool, False, "Use no gene outside the panel, even to normalise"),
@@ -63,7 +64,10 @@ class Stage:
 
 @dataclass(frozen=True)
 class Method:
-    """A checked composition, with every option resolved. Build one with ``compose``."""
+    """A checked composition, with every option resolved. Build one with ``compose``.
+
+    If it was tuned, ``tuned_folds`` holds the tunings that were each blind to some of the samples.
+    """
 
     name: str
     preprocess: tuple[Stage, ...]
@@ -74,6 +78,7 @@ class Method:
     max_genes: int | None = None
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    signature: tuple[str, ...] = ()
     max_evaluations: int | None = None
     time_limit: float | None = None
     panel_only: bool = False
@@ -82,6 +87,7 @@ class Method:
     threshold: float | None = None
     prevalence: Any = None
     tuned_on: tuple[str, ...] = ()
+    tuned_folds: tuple[TunedFold, ...] = ()
 
     def stages(self, kind: str | None = None) -> tuple[Stage, ...]:
         """Return the stages in the order that they run, or those of one kind."""
@@ -98,12 +104,23 @@ class Method:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the method as JSON values. ``compose`` takes them back."""
-        record: dict[str, Any] = {"name": self.name}
-        for kind in STAGES:
-            stages = [stage.to_dict() for stage in self.stages(kind)]
-            record[kind] = stages if kind in CHAINED else next(iter(stages), None)
         limits = {option.name: getattr(self, option.name) for option in LIMITS}
-        return record | json.loads(json.dumps(limits))
+        folds = [
+            {"unseen": list(each.unseen), **each.method._stage_records()}
+            for each in self.tuned_folds
+        ]
+        record = {"name": self.name, **self._stage_records(), **json.loads(json.dumps(limits))}
+        return record | ({"tuned_folds": folds} if folds else {})
+
+    def with_stages_of(self, other: Method) -> Method:
+        return replace(self, **{kind: getattr(other, kind) for kind in STAGES})
+
+    def _stage_records(self) -> dict[str, Any]:
+        records = {kind: [stage.to_dict() for stage in self.stages(kind)] for kind in STAGES}
+        return {
+            kind: each if kind in CHAINED else next(iter(each), None)
+            for kind, each in records.items()
+        }
 
     def settings(self) -> dict[str, Any]:
         """Return every option of every stage, under its key for ``--set``."""
@@ -112,3 +129,11 @@ class Method:
             for stage in self.stages()
             for name, value in stage.options.items()
         }
+
+
+@dataclass(frozen=True)
+class TunedFold:
+    """The stages that a tuning arrived at, and the marks of the samples that it never saw."""
+
+    unseen: tuple[str, ...]
+    method: Method

@@ -1,6 +1,7 @@
 """An option is declared once; checks, ``--set``, listings and tuning spaces derive from it."""
 
 import math
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
@@ -119,7 +120,8 @@ def resolve_options(
     return values
 
 
-def split_names(names: str | Iterable[Any] | None) -> tuple[str, ...]:
+def split_names(names: str | os.PathLike[str] | Iterable[Any] | None) -> tuple[str, ...]:
     """Take names as ``"a, b"`` or as a sequence."""
+    names = os.fspath(names) if isinstance(names, os.PathLike) else names
     parts = names.split(",") if isinstance(names, str) else () if names is None else names
     return tuple(text for part in parts if (text := str(part).strip()))

@@ -5,32 +5,31 @@ import pytest
 
 from genehive import InputError
 from genehive.files import read_csv, write_csv
-from genehive.runs.folder import NewFolder, read_record
+from genehive.runs.folder import read_record, vacant_folder
+from genehive.runs.workspace import Workspace
 
 
 def test_a_failure_leaves_nothing(tmp_path):
-    def fail_midway():
-        with NewFolder(tmp_path / "run", "").filling() as folder:
-            (folder / "half").touch()
-            raise KeyboardInterrupt
+    def fail_midway(folder):
+        (folder / "half").touch()
+        raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
-        fail_midway()
+    with pytest.raises(KeyboardInterrupt), Workspace.hidden(tmp_path / "run", "", "") as workspace:
+        workspace.publish({}, fail_midway)
     assert not list(tmp_path.iterdir())
 
 
 def test_two_runs_that_want_one_folder_both_keep_their_results(tmp_path):
-    rivals = [NewFolder(tmp_path / "run", ""), NewFolder(tmp_path / "run", "")]
-    for number, rival in enumerate(rivals):
-        with rival.filling() as folder:
-            (folder / "number").write_text(str(number))
-    assert [(rival.path / "number").read_text() for rival in rivals] == ["0", "1"]
+    with Workspace.hidden("run", "", "") as first, Workspace.hidden("run", "", "") as second:
+        folders = [each.publish({"number": at}, print) for at, each in enumerate((first, second))]
+    assert [json.loads((each / "result.json").read_text())["number"] for each in folders] == [0, 1]
+    assert sorted(tmp_path.iterdir()) == folders
     with pytest.raises(InputError, match="already exists"):
-        NewFolder(tmp_path / "run", "")
+        vacant_folder(tmp_path / "run", "")
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    (tmp_path / "result.json").write_text(json.dumps({"format": 2}))
+    (tmp_path / "result.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(InputError, match="Upgrade genehive"):
         read_record(tmp_path)
 

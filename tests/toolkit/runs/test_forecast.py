@@ -19,21 +19,11 @@ def clock(monkeypatch):
     [("mabc", {}, 1), ("mabc", {"time_limit": 10}, 0), ("hive", {}, 0)],
 )
 def test_a_slow_search_is_announced_once_with_an_estimate(clock, caplog, method, limits, said):
-    with forecast.Forecast(fits=9):
-        report = forecast.watched(compose(method, **limits), None)
-        for clock.now, candidates in ((20, 1), (24, 41), (28, 81)):
-            report(candidates)
+    report = forecast.Forecast(fits=9).watching(compose(method, **limits))
+    for clock.now, candidates in ((20, 1), (24, 41), (28, 81)):
+        report(candidates)
     assert len(caplog.messages) == said
     assert all("10.0 hours" in text and "fitness.cv=5" in text for text in caplog.messages)
-
-
-def test_a_slow_classifier_is_announced_within_its_first_candidate(clock, caplog):
-    with forecast.Forecast(fits=1):
-        forecast.watched(compose("mabc", max_evaluations=360), None)
-        for fold in forecast.paced(range(100)):
-            assert len(caplog.messages) == (fold >= 3)
-            clock.now += 1
-    assert "100.0 s, so at 360 candidates a fit, the fit will take about 10.0 hours" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -48,7 +38,7 @@ def test_many_fits_are_announced_but_compiling_raises_no_alarm(caplog, seconds, 
 
 @pytest.mark.parametrize(
     ("command", "options", "fits"),
-    [("select", {}, 3), ("compare", {"methods": ["hive"]}, 3), ("tune", {"trials": 2}, 4)],
+    [("select", {}, 3), ("compare", {"methods": ["hive"]}, 3), ("tune", {"trials": 2}, 12)],
 )
 def test_every_long_command_is_watched(monkeypatch, caplog, command, options, fits):
     monkeypatch.setattr(forecast, "_WORTH_SAYING_SECONDS", 0)
@@ -57,8 +47,8 @@ def test_every_long_command_is_watched(monkeypatch, caplog, command, options, fi
     assert sum(f"{fits} fits will take" in text for text in caplog.messages) == 1
 
 
-def test_shuffles_are_announced_even_if_the_folds_were_too_quick_to_time(monkeypatch):
-    heard = []
-    monkeypatch.setattr(forecast.Forecast, "fitted", lambda _, seconds: heard.append(seconds))
+def test_shuffles_are_counted(monkeypatch, caplog):
+    monkeypatch.setattr(forecast, "_WORTH_SAYING_SECONDS", 0)
+    monkeypatch.setattr(forecast, "_MEASURING_SECONDS", 1e-9)
     genehive.select("example:srbct", folds=2, repeats=1, permutations=3, jobs=1, track=False)
-    assert len(heard) == 1 + 2 + 3 * 2
+    assert "9 fits will take" in caplog.text

@@ -6,7 +6,6 @@ import sys
 import time
 import uuid
 from contextlib import ExitStack
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,9 @@ import genehive
 from genehive.contracts import Training
 from genehive.errors import InputError
 from genehive.runs import workers as parallel
-from genehive.runs.workers import Crash, Workers
+from genehive.runs.jobs import Crash, Job
+from genehive.runs.preparing import Pairing
+from genehive.runs.workers import Workers
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -46,9 +47,13 @@ def cluster(tmp_path_factory):
         yield address, workers
 
 
-def test_a_unit_that_kills_its_worker_spares_the_others():
-    units = [partial(pow, 2, power) for power in range(6)]
-    units[2] = partial(os._exit, 1)
+def job(function, *arguments):
+    return Job("", lambda _: function(*arguments), Training(np.zeros((1, 1))))
+
+
+def test_a_job_that_kills_its_worker_spares_the_others():
+    units = [job(pow, 2, power) for power in range(6)]
+    units[2] = job(os._exit, 1)
     with Workers(2) as workers:
         outcomes = dict(workers.as_completed(units))
     assert outcomes == {0: 1, 1: 2, 2: Crash(), 3: 8, 4: 16, 5: 32}
@@ -61,20 +66,15 @@ def test_a_unit_that_kills_its_worker_spares_the_others():
 def test_workers_that_nobody_asked_for_stay_within_memory(monkeypatch, method, shape, width):
     monkeypatch.setattr(parallel, "_WORTH_WORKERS_SECONDS", -1)
     monkeypatch.setattr(parallel, "cpu_count", lambda: 64)
+    pairing = Pairing(genehive.compose(method), Training(np.broadcast_to(0.0, shape)), "")
     with Workers() as workers:
-        list(
-            workers.run(
-                [partial(slice, genehive.compose(method), Training(np.broadcast_to(0.0, shape)))]
-            )
-        )
+        list(workers.as_completed([pairing.job(slice)]))
     assert workers.width == width
 
 
-def test_outcomes_come_in_order_and_errors_are_raised():
-    with Workers(2) as workers:
-        assert list(workers.run([partial(time.sleep, 0.2), partial(abs, -1)])) == [None, 1]
-        with pytest.raises(ZeroDivisionError):
-            list(workers.run([partial(divmod, 1, 0)]))
+def test_errors_are_raised():
+    with Workers(2) as workers, pytest.raises(ZeroDivisionError):
+        list(workers.as_completed([job(divmod, 1, 0)]))
 
 
 def test_a_dead_scheduler_is_refused_before_anything_is_written(planted, monkeypatch, tmp_path):
@@ -96,7 +96,10 @@ def test_a_worker_receives_the_samples_once(cluster, planted):
         return os.getpid(), training.resources.setdefault(os.getpid(), uuid.uuid4())
 
     with Workers(scheduler=cluster[0]) as workers:
-        batches = [list(workers.run([partial(copy_in_use, training)] * 10)) for _ in range(2)]
+        batches = [
+            dict(workers.as_completed([Job("", copy_in_use, training)] * 10)).values()
+            for _ in range(2)
+        ]
     copies = {*batches[0], *batches[1]}
     assert sorted(pid for pid, _ in copies) == sorted(worker.pid for worker in cluster[1])
 
@@ -110,7 +113,7 @@ def test_results_are_the_same_on_every_engine_even_if_a_worker_is_killed(cluster
 
     def results(name, **where):
         common = {"max_evaluations": 300, "repeats": 1, "track": False} | where
-        tuning = genehive.tune(data, "f-test", trials=9, out=f"{name}-tune", **common)
+        tuning = genehive.tune(data, "f-test", trials=9, holdout=0.25, out=f"{name}-tune", **common)
         comparison = genehive.compare(data, "mabc,ga,f-test", seeds=2, out=name, **common)
         timed = tuning.trials, comparison.table
         return *(table.drop(columns="seconds") for table in timed), comparison.panels

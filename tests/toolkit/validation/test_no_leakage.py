@@ -5,15 +5,20 @@ import pytest
 
 from genehive import compose
 from genehive.contracts import Training
+from genehive.outcomes import Classes
 from genehive.pipeline.fitting import fit
 from genehive.pipeline.folds import make_folds
 from genehive.registry import registry
-from genehive.validation.estimate import held_out_accuracy
+from genehive.validation.estimate import held_out_score
 from genehive.validation.outer import run_fold
-from genehive.validation.plan import Plan, batch_folds, shuffled_labels
-from genehive.validation.procedure import shuffled_accuracy
+from genehive.validation.permutation import run_shuffle
+from genehive.validation.plan import Plan, batch_folds
 
-METHODS = [each.name for each in registry().components("method") if each.name != "umvmo"]
+METHODS = [
+    each.name
+    for each in registry().components("method")
+    if each.name != "umvmo" and each.outcome == "classes"
+]
 
 
 def quick(name):
@@ -30,16 +35,19 @@ def test_a_held_out_sample_has_no_say_in_its_folds_fit(planted, name):
     before = run_fold(quick(name), training, fold)
     after = run_fold(quick(name), replace(training, X=X, y=y), fold)
     np.testing.assert_array_equal(before.panel, after.panel)
-    np.testing.assert_allclose(before.scores[1:], after.scores[1:])
-    for control, calls in before.controls.items():
-        np.testing.assert_array_equal(calls[:, 1:], after.controls[control][:, 1:])
+    np.testing.assert_allclose(before.answers.scores[1:], after.answers.scores[1:])
+    for control, draws in before.controls.items():
+        for own, other in zip(draws, after.controls[control], strict=True):
+            np.testing.assert_array_equal(own.calls[1:], other.calls[1:])
 
 
 @pytest.mark.parametrize("name", METHODS)
 def test_shuffled_labels_give_chance(planted, name):
     training, plan = planted(genes=100).training(), Plan(folds=2, repeats=1)
-    untuned = np.zeros(len(training.X), bool)
-    scores = [shuffled_accuracy(quick(name), training, untuned, plan, seed) for seed in range(20)]
+    scores = [
+        run_shuffle(quick(name), training, plan=plan, tuned=[], seed=seed)["score"]
+        for seed in range(20)
+    ]
     assert np.mean(scores) == pytest.approx(0.5, abs=0.05)
 
 
@@ -69,13 +77,15 @@ def test_a_patients_near_identical_samples_do_not_vouch_for_each_other():
         training = Training(X, patients % 2, patients)
         folds = Plan(3, 1).split(training, seed)
         results = [run_fold(compose("f-test"), training, f, controls=False) for f in folds]
-        scores.append(held_out_accuracy(results, training.y))
+        scores.append(held_out_score(results, training))
     assert np.mean(scores) == pytest.approx(0.5, abs=0.05)
 
 
 def test_shuffling_respects_groups():
     groups, y = np.repeat(np.arange(8), 2), np.array([0, 1] * 4 + [0] * 4 + [1] * 4)
-    shuffles = np.array([shuffled_labels(y, groups, np.random.default_rng(s)) for s in range(30)])
+    shuffles = np.array(
+        [Classes().shuffled(y, groups, np.random.default_rng(s)) for s in range(30)]
+    )
     pairs = shuffles.reshape(30, 8, 2)
     assert (pairs[:, :4].sum(axis=2) == 1).all()
     assert (pairs[:, 4:, 0] == pairs[:, 4:, 1]).all()

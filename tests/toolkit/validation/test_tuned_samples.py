@@ -46,6 +46,6 @@ def test_the_marks_of_two_tunings_are_judged_apart(planted):
 
 def test_a_renormalised_copy_tests_the_same_samples_as_the_tuning(cohort):
     quick = {"repeats": 1, "track": False, "jobs": 1}
-    tuning = genehive.tune(cohort, "f-test", trials=1, **quick)
+    tuning = genehive.tune(cohort, "f-test", trials=1, holdout=0.25, **quick)
     selected = genehive.select(replace(cohort, X=np.arcsinh(cohort.X)), tuning.method, **quick)
     assert selected.held_out["samples"] == tuning.record["samples"]["tested"] < 30

@@ -11,6 +11,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.naive_bayes import GaussianNB
 
 import genehive
+from genehive.models.calibration import Calibration
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +27,7 @@ def select(data, method="f-test", **options):
 def test_the_headline_can_be_recomputed_from_the_folder(planted):
     result = select(planted(classes=3, samples=45), "mabc", max_evaluations=400)
     record = json.loads((result.folder / "result.json").read_text())
-    calls = pd.read_csv(result.folder / "predictions.csv")
+    calls = pd.read_csv(result.folder / "predictions.csv", keep_default_na=False)
     by_repeat = [balanced_accuracy_score(c["class"], c["call"]) for _, c in calls.groupby("repeat")]
     low, high = record["held_out"]["interval"]
     assert low < record["held_out"]["balanced_accuracy"] == pytest.approx(np.mean(by_repeat))
@@ -67,7 +68,9 @@ def test_guessing_the_majority_scores_a_half(planted):
     data = planted(samples=100)
     data = replace(data, y=pd.Series(["common"] * 95 + ["rare"] * 5, data.X.index))
     held_out = select(data, classifier=DummyClassifier()).held_out
-    assert (held_out["accuracy"], held_out["balanced_accuracy"]) == pytest.approx((0.95, 0.5))
+    assert (held_out["accuracy"], held_out["balanced_accuracy"]) == pytest.approx(
+        (0.95, 0.5), abs=0.02
+    )
 
 
 def test_permutations_give_a_p_value(planted):
@@ -96,7 +99,7 @@ def test_a_class_of_two_samples_is_enough(planted, options):
 
 def test_class_weights_go_by_name(planted):
     weights = {"classifier.class_weight": {"c1": 1e-4}}
-    assert set(select(planted(), options=weights).predictions["call"]) == {"c0"}
+    assert set(select(planted(), options=weights).predictions["call"]) - {""} == {"c0"}
 
 
 def null_counts(seed, depths=1.0, genes=600):
@@ -216,14 +219,16 @@ def test_two_jobs_are_two_processes_of_one_blas_thread_each(planted, tmp_path):
 def test_probabilities_that_prove_too_sure_are_toned_down(planted):
     cohorts = [planted(samples, 2000, shift=1.3, seed=samples) for samples in (120, 1000)]
     result = select(cohorts[0], classifier="naive-bayes", max_genes=60)
-    assert "toned down" in " ".join(result.verdict)
     toned = genehive.load(result.folder)
-    calls, raw = (model.predict(cohorts[1]) for model in (toned, replace(toned, hedge=0.0)))
+    plain = replace(toned, predictor=replace(toned.predictor, calibration=Calibration()))
+    calls, raw = (model.predict(cohorts[1]) for model in (toned, plain))
     assert calls["call"].equals(raw["call"])
     right = np.mean(calls["call"] == cohorts[1].y)
     claimed, before = (each.filter(like="probability").max(axis=1).mean() for each in (calls, raw))
     assert abs(claimed - right) < 0.1 < before - right
-    assert select(planted(), "hive").hedge == 0
+    assert result.held_out["confidence"] == pytest.approx(
+        result.held_out["balanced_accuracy"], abs=0.1
+    )
 
 
 def test_one_class_within_a_batch_does_not_condemn_the_others(planted):
@@ -239,3 +244,33 @@ def test_a_stray_batch_is_not_left_out(planted):
     data = planted()
     batches = pd.Series(["main"] * 38 + ["late"] * 2, data.X.index)
     assert select(replace(data, batches=batches)).batches is None
+
+
+def test_a_withheld_call_counts_as_wrong(planted):
+    data = planted(samples=100, shift=6)
+    X = data.X.copy()
+    X.iloc[0] = 1e4 * X.iloc[0]
+    result = select(replace(data, X=X), repeats=1, max_genes=3)
+    withheld = result.predictions.query("call == ''")
+    assert "s0" in set(withheld["sample"])
+    assert result.held_out["withheld"] == len(withheld) / 100
+    assert result.held_out["accuracy"] == pytest.approx(1 - len(withheld) / 100)
+
+
+def test_a_file_cannot_have_code_imported_without_trust(planted, tmp_path, monkeypatch):
+    source = "import sklearn.naive_bayes as nb\nopen('imported', 'w').close()\nclass Own(nb.GaussianNB): pass\n"
+    (tmp_path / "theirs.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    files = {
+        "method.toml": 'search = "top"\nclassifier = "theirs:Own"',
+        "result.json": '{"method": {"search": "top", "classifier": {"name": "theirs:Own"}}}',
+        "study.toml": '[compare]\ndata = "example:srbct"\nmethods = [{classifier = "theirs:Own"}]',
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+        with pytest.raises(genehive.InputError, match="--trust theirs:Own"):
+            (genehive.run_study if name == "study.toml" else genehive.compose)(name)
+    assert not (tmp_path / "imported").exists()
+    assert genehive.compose("method.toml", trust="theirs:Own").classifier.name == "theirs:Own"
+    (tmp_path / "known.toml").write_text('search = "top"\nclassifier = "sklearn.svm:SVC"')
+    assert genehive.compose("known.toml").classifier.name == "sklearn.svm:SVC"

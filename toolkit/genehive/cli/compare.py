@@ -4,7 +4,13 @@ from typing import Any
 
 import click
 
-from genehive.cli.options import data_options, method_options, run_options, validation_options
+from genehive.cli.options import (
+    data_options,
+    method_options,
+    run_options,
+    start_tracking,
+    validation_options,
+)
 from genehive.cli.progress import status_line
 
 
@@ -14,6 +20,7 @@ from genehive.cli.progress import status_line
     "--methods", metavar="A,B,C", multiple=True, required=True, help="Names, or method files."
 )
 @click.option("--seeds", default=1, metavar="N", help="Run this many seeds, from --seed on.")
+@click.option("--pool", is_flag=True, help="Take the files as cohorts, and leave out each.")
 @method_options
 @data_options
 @validation_options
@@ -25,6 +32,7 @@ def command(data: tuple[str, ...], methods: tuple[str, ...], **options: Any) -> 
     Options apply to every method; --max-evaluations gives them equal budgets. Run again, the same
     command does only what is missing.
     """
+    start_tracking(options)
     with status_line() as status:
         from genehive.workflows.comparison import compare
 

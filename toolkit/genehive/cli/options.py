@@ -29,13 +29,34 @@ def _names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> tup
     return split_names(",".join(lists)) if lists else None
 
 
+def one_or_several(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> Any:
+    return list(given) if len(given) > 1 else next(iter(given), None)
+
+
+def start_tracking(options: dict[str, Any]) -> None:
+    """Have MLflow load while the command's own libraries do."""
+    if options["track"]:
+        from genehive.runs.tracking import warm_up
+
+        warm_up(options["tracking_uri"])
+
+
+def _repeatable(flag: str, metavar: str, help: str) -> Any:
+    return option(flag, metavar=metavar, multiple=True, callback=one_or_several, help=help)
+
+
 def _list_option(flag: str, metavar: str, help: str) -> Any:
     return option(flag, metavar=metavar, multiple=True, callback=_names, help=help)
 
 
 data_options = _together(
-    option("--labels", metavar="FILE", help="Sample sheet or CLS file with the classes."),
-    option("--label-column", metavar="NAME", help="Column that holds the classes."),
+    _repeatable("--labels", "FILE", "Sample sheet or CLS file; once, or once for each cohort."),
+    _repeatable("--label-column", "NAME", "Column that holds the classes."),
+    option("--time-column", metavar="NAME", help="For survival: the column of follow-up times."),
+    option("--event-column", metavar="NAME", help="For survival: the column of events."),
+    _repeatable("--where", "COLUMN=A,B", "Keep these samples; also COLUMN!=A or COLUMN>=60."),
+    _repeatable("--merge", "NAME=A,B", "Make one class of several."),
+    _list_option("--covariates", "A,B", "Clinical columns to use beside the genes."),
     option("--group-column", metavar="NAME", help="Column of patients, never split by a fold."),
     option("--batch-column", metavar="NAME", help="Column of batches."),
     _list_option("--classes", "A,B", "Keep only these classes."),
@@ -43,7 +64,18 @@ data_options = _together(
     option("--samples-in", type=click.Choice(["rows", "columns"]), help="The file's orientation."),
     option("--decimal", type=click.Choice(["point", "comma"]), help="The file's decimal mark."),
     option("--worksheet", metavar="NAME", help="The sheet to read, of a workbook with several."),
-    option("--annotation", metavar="FILE", help="Chip file, or two columns: probe and symbol."),
+    option("--layer", metavar="NAME", help="Layer of an AnnData, or one of a file's measures."),
+    option(
+        "--values",
+        multiple=True,
+        callback=one_or_several,
+        type=click.Choice(["counts", "tpm", "intensity", "log", "ct"]),
+        help="What the values are, if they were taken for something else.",
+    ),
+    option("--candidates", metavar="FILE", help="Keep only the genes of this list, chip or table."),
+    option("--gaps", type=click.Choice(["undetected", "unmeasured"]), help="What blanks mean."),
+    _list_option("--as-genes", "A,B", "Take back columns that were set aside as no genes."),
+    _repeatable("--annotation", "FILE", "Chip file, or two columns: probe and symbol."),
 )
 
 method_options = _together(
@@ -61,8 +93,18 @@ method_options = _together(
         help="Set an option, such as search.colony_size=40.",
     ),
     option("--max-genes", type=int, metavar="K", help="The most genes in the panel."),
-    _list_option("--include", "G,..", "Genes that the panel must hold."),
-    _list_option("--exclude", "G,..", "Genes that it must not."),
+    _list_option("--include", "G,..|FILE", "Genes that the panel must hold."),
+    _list_option("--exclude", "G,..|FILE", "Genes that it must not."),
+    _list_option("--signature", "FILE", "Validate this list of genes as the panel."),
+    option("--sensitivity", type=float, metavar="P", help="Set the cut-off for this sensitivity."),
+    option("--specificity", type=float, metavar="P", help="Set the cut-off for this specificity."),
+    option(
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="Call the positive class from this probability.",
+    ),
+    option("--prevalence", metavar="P|A=P,..", help="Class shares in the population to be tested."),
     option("--max-evaluations", type=int, metavar="N", help="The most candidates in each fit."),
     option("--time-limit", type=float, metavar="S", help="The most seconds for each search."),
     option("--panel-only", is_flag=True, default=None, help="Use no gene outside the panel."),

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from genehive.cli.options import run_options
+from genehive.cli.options import run_options, start_tracking
 from genehive.cli.progress import status_line
 
 
@@ -26,6 +26,7 @@ def command(context: click.Context, file: str, **options: Any) -> int:
     """
     if context.get_parameter_source("random_state") is click.core.ParameterSource.DEFAULT:
         options["random_state"] = None  # so that the file's seed stands
+    start_tracking(options)
     with status_line() as status:
         from genehive.workflows.study import run_study
 

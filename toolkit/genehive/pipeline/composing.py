@@ -6,13 +6,23 @@ import json
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from genehive.components import MethodSpec
 from genehive.errors import InputError, listing, unknown_name
-from genehive.method import CHAINED, DECISION_RULES, DEFAULT_METHOD, LIMITS, STAGES, Method, Stage
+from genehive.method import (
+    CHAINED,
+    DECISION_RULES,
+    DEFAULT_METHOD,
+    LIMITS,
+    STAGES,
+    Method,
+    Stage,
+    TunedFold,
+)
 from genehive.options import resolve_options, split_names
 from genehive.pipeline.stages import check_trusted, named_stage, recorded_stage
 from genehive.registry import registry
@@ -49,7 +59,7 @@ def compose(
     outcome
         For ``"survival"``, a method's name means its counterpart for that, if it has one.
     **limits
-        ``max_genes``, ``include``, ``exclude``, ``max_evaluations``, ``time_limit``,
+        ``max_genes``, ``include``, ``exclude``, ``signature``, ``max_evaluations``, ``time_limit``,
         ``panel_only``, ``sensitivity``, ``specificity``, ``threshold`` and ``prevalence``.
         None keeps the method's own.
     """
@@ -60,19 +70,30 @@ def compose(
         method,
     )
     composed = _starting_point(method, split_names(trust))
-    for kind, names in (("preprocess", preprocess), ("prefilter", prefilter)):
-        if names is not None:
-            chosen = dict.fromkeys(name for name in split_names(names) if name != "none")
-            chain: dict[str, Any] = {kind: tuple(_swap(composed, kind, name) for name in chosen)}
-            composed = replace(composed, **chain)
-    if classifier is not None:
-        composed = replace(composed, classifier=_swap(composed, "classifier", classifier))
-    if search is not None:
-        composed = replace(composed, search=_swap(composed, "search", search))
-        composed = replace(composed, fitness=_suitable_fitness(composed))
-    if fitness is not None:
-        composed = replace(composed, fitness=_swap(composed, "fitness", fitness))
-    composed = _with_limits(_with_options(composed, options or {}), limits)
+
+    def changed(composed: Method) -> Method:
+        for kind, names in (("preprocess", preprocess), ("prefilter", prefilter)):
+            if names is not None:
+                chosen = dict.fromkeys(name for name in split_names(names) if name != "none")
+                chain: dict[str, Any] = {
+                    kind: tuple(_swap(composed, kind, name) for name in chosen)
+                }
+                composed = replace(composed, **chain)
+        if classifier is not None:
+            composed = replace(composed, classifier=_swap(composed, "classifier", classifier))
+        if search is not None:
+            composed = replace(composed, search=_swap(composed, "search", search))
+            composed = replace(composed, fitness=_suitable_fitness(composed))
+        if fitness is not None:
+            composed = replace(composed, fitness=_swap(composed, "fitness", fitness))
+        return _with_options(composed, options or {})
+
+    folds = []
+    for fold in composed.tuned_folds:
+        # One that chose other components may lack an option. Its samples then go untested.
+        with suppress(InputError):
+            folds.append(replace(fold, method=changed(fold.method)))
+    composed = _with_limits(replace(changed(composed), tuned_folds=tuple(folds)), limits)
     _check(composed)
     return composed
 
@@ -101,14 +122,14 @@ def _from_file(path: Path, trust: Sequence[str]) -> Method:
         raise InputError(f"Cannot read the method file {path}: {error}") from error
     # A run's result.json holds its method, so it serves as a method file.
     record = record["method"] if isinstance(record.get("method"), dict) else record
-    check_trusted(record.get("classifier"), trust, path)
+    check_trusted(record, trust, path)
     return _from_dict(record)
 
 
 def _from_dict(record: Mapping[str, Any]) -> Method:
     limit_names = [option.name for option in LIMITS]
     for key in record:
-        if key not in (known := ("name", "options", *STAGES, *limit_names)):
+        if key not in (known := ("name", "options", "tuned_folds", *STAGES, *limit_names)):
             raise unknown_name("part of a method", key, known)
     if not (record.get("search") and record.get("classifier")):
         raise InputError("A method must name at least a search and a classifier.")
@@ -123,7 +144,11 @@ def _from_dict(record: Mapping[str, Any]) -> Method:
     method = Method(str(record.get("name", "custom")), **stages)
     if method.fitness is None:
         method = replace(method, fitness=_suitable_fitness(method))
-    method = _with_options(method, record.get("options", {}))
+    folds = [
+        TunedFold(tuple(each["unseen"]), _from_dict({kind: each[kind] for kind in STAGES}))
+        for each in record.get("tuned_folds", ())
+    ]
+    method = replace(_with_options(method, record.get("options", {})), tuned_folds=tuple(folds))
     return _with_limits(method, {name: record.get(name) for name in limit_names})
 
 
@@ -188,6 +213,10 @@ def _check(method: Method) -> None:
         raise InputError(
             f"The classifier {method.classifier.name} chooses its own genes, so it cannot run "
             "inside a fitness. Use it with the search none."
+        )
+    if method.signature and method.include:
+        raise InputError(
+            "A signature is the whole panel. Drop --include, or add its genes to the list."
         )
     if both := sorted(set(method.include) & set(method.exclude)):
         raise InputError(f"{listing(both)} cannot be both included and excluded. Drop one of them.")

@@ -20,6 +20,7 @@ class RunStream(IntEnum):
     SHUFFLES = 4
     TUNING_HOLDOUT = 5
     TUNING_FOLDS = 6
+    COHORT_FITS = 7
 
 
 class FitStream(IntEnum):

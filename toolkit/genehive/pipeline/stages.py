@@ -1,7 +1,7 @@
 """Finds the component of a stage: in the registry, or as a user's own classifier."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pkgutil import resolve_name
@@ -10,6 +10,7 @@ from typing import Any
 from genehive.components import ClassifierSpec
 from genehive.errors import InputError, unknown_name
 from genehive.method import Stage
+from genehive.options import split_names
 from genehive.registry import registry
 
 
@@ -46,22 +47,36 @@ def recorded_stage(kind: str, record: Any) -> Stage:
     )
 
 
-def check_trusted(classifier: Any, trust: Collection[str], file: object) -> None:
-    """Refuse an import path that a file names, as importing runs code. scikit-learn's are safe."""
-    name = classifier.get("name") if isinstance(classifier, Mapping) else classifier
-    if not (isinstance(name, str) and _is_import_path(name)) or name in trust:
-        return
-    module, _, attribute = name.replace(":", ".").rpartition(".")
-    if module.startswith("sklearn."):
-        from sklearn.utils import all_estimators
+def check_trusted(contents: Any, trust: Collection[str], file: object) -> None:
+    """Refuse a file that names an import path, as importing runs code. scikit-learn's are safe."""
+    for name in _classifiers(contents):
+        if _is_import_path(name) and name not in trust and not _in_scikit_learn(name):
+            raise InputError(
+                f"{file} names the classifier {name}, and importing that runs its code. If you "
+                f"trust it and the file's source, add --trust {name} (in Python, trust=[...])."
+            )
 
-        known = dict(all_estimators("classifier")).get(attribute)
-        if known and f"{known.__module__}.".startswith(f"{module}."):
-            return
-    raise InputError(
-        f"{file} names the classifier {name}, and importing that runs its code. If you trust it "
-        f"and the file's source, add --trust {name} (in Python, trust=[...])."
-    )
+
+def _classifiers(entry: Any, named: bool = False) -> Iterator[str]:
+    """Yield every classifier that a file's contents name, at any depth."""
+    if isinstance(entry, Mapping):
+        for key, value in entry.items():
+            yield from _classifiers(value, key == "classifier" or (named and key == "name"))
+    elif isinstance(entry, list):
+        for value in entry:
+            yield from _classifiers(value, named)
+    elif named and isinstance(entry, str):
+        yield from split_names(entry)
+
+
+def _in_scikit_learn(name: str) -> bool:
+    module, _, attribute = name.replace(":", ".").rpartition(".")
+    if not module.startswith("sklearn."):
+        return False
+    from sklearn.utils import all_estimators
+
+    known = dict(all_estimators("classifier")).get(attribute)
+    return bool(known and f"{known.__module__}.".startswith(f"{module}."))
 
 
 def _is_import_path(name: str) -> bool:

@@ -97,6 +97,7 @@ class Comparison(StudyRecord):
                 "method": row["method"],
                 f"held-out {self.outcome.label}": self.with_interval(row["held_out"]),
                 "each batch left out": self.across_batches(row),
+                "after adapt": self.adapted(row),
                 "genes": f"{row['genes']:,.1f}",
                 "stability": shown(row["stability"], ".2f"),
                 "search accuracy (optimistic)": shown(row["search"]["accuracy"], ".1%"),

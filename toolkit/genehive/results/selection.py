@@ -43,6 +43,7 @@ class SelectionRecord(Record):
     gain_over_controls: dict[str, list[float]] | None = None
     size_curve: list[dict[str, float]] | None = None
     batches: dict[str, Any] | None = None
+    cohorts: dict[str, Any] | None = None
     permutation: Permutation | None = None
     validation: dict[str, Any] | None = None
     search: Search | None

@@ -41,6 +41,11 @@ class StudyRecord(Record, ABC):
         batches = figures.get("batches")
         return self.outcome.shown(batches[self.outcome.measure]) if batches else "-"
 
+    def adapted(self, figures: Mapping[str, Any]) -> str:
+        """Format a method's score on left-out cohorts that it was adapted to."""
+        score = (figures.get("cohorts") or {}).get("adapted")
+        return "-" if score is None else self.outcome.shown(score)
+
     def with_interval(self, held_out: Mapping[str, Any] | None) -> str:
         """Format a held-out score with its interval."""
         if held_out is None:

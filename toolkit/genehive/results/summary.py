@@ -39,10 +39,15 @@ def _panel_lines(result: SelectionRecord) -> Iterator[str]:
     names = (
         genes["gene"] + "  " + genes["symbol"] if "symbol" in genes else genes["gene"]
     ).tolist()
-    for name, frequency in zip(names, genes["fold_frequency"], strict=True):
-        yield f"  {name:<{max(map(len, names))}}  {frequency:4.0%}" if validated else f"  {name}"
+    roles = genes["role"] if "role" in genes else ["marker"] * len(genes)
+    for name, frequency, role in zip(names, genes["fold_frequency"], roles, strict=True):
+        share = f"  {frequency:4.0%}" if validated else ""
+        mark = "  reference" if role == "reference" else ""
+        yield f"  {name:<{max(map(len, names))}}{share}{mark}".rstrip()
     if len(result.genes) > len(genes):
         yield f"  and {len(result.genes) - len(genes):,} more, in panel.csv"
+    if (result.required_genes or 0) > len(result.genes):
+        yield f"The model needs {result.required_genes:,} genes in all, to normalise a sample."
 
 
 def _figures(result: SelectionRecord) -> Iterator[tuple[str, str]]:
@@ -77,6 +82,18 @@ def _figures(result: SelectionRecord) -> Iterator[tuple[str, str]]:
                 f"{name.replace('_', ' ')} {shown(score)}" for name, score in controls.items()
             ),
         )
+    if cohorts := result.cohorts:
+        rows = {**cohorts["by_cohort"], "all": cohorts}
+        for name, row in rows.items():
+            adapted = (
+                "not adapted" if row["adapted"] is None else f"{shown(row['adapted'])} after adapt"
+            )
+            size = f" ({row['samples']:,} samples)" if "samples" in row else ""
+            first = name == next(iter(rows))
+            yield (
+                "Each cohort left out" * first,
+                f"{name}{size}: {shown(row[outcome.measure])}; {adapted}",
+            )
     if result.batches:
         yield "Each batch left out", shown(result.batches[outcome.measure])
     if permutation := result.permutation:

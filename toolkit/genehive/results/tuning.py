@@ -1,12 +1,13 @@
 """A finished tuning, as tables and in words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from genehive.errors import listing
 from genehive.files import write_csv, write_json
 from genehive.method import Method
 from genehive.pipeline.composing import compose
@@ -41,12 +42,14 @@ class Tuning(StudyRecord):
     method_record: dict[str, Any] = stored_as("method")
     trial_rows: list[dict[str, Any]] = stored_as("trials")
     front_rows: list[dict[str, Any]] = stored_as("front")
+    nested: bool = False
+    idle: list[str] = field(default_factory=list)
     trust: Sequence[str] = unstored(())
 
     @property
     def method(self) -> Method:
         """The tuned method, which ``method.json`` holds too."""
-        check_trusted(self.method_record["classifier"], self.trust, self.folder)
+        check_trusted(self.method_record, self.trust, self.folder)
         return compose(self.method_record)
 
     @property
@@ -100,12 +103,13 @@ class Tuning(StudyRecord):
 
     def readable(self) -> pd.DataFrame:
         """The final test, as text."""
-        tested = f"on the {self.samples['tested']} unseen samples"
+        tested = f"on {self.samples['tested']} unseen samples"
         table = pd.DataFrame(
             {
                 tested: role,
                 f"held-out {self.outcome.label}": self.with_interval(figures.get("held_out")),
                 "each batch left out": self.across_batches(figures),
+                "after adapt": self.adapted(figures),
                 "genes": shown(figures.get("genes"), ",.1f"),
                 "stability": shown(figures.get("stability"), ".2f"),
                 "s/fit": shown(figures.get("seconds"), ".3g"),
@@ -140,10 +144,10 @@ class Tuning(StudyRecord):
         elif gain is None:
             finding = f"The defaults failed the final test: {self.defaults['error']}"
         elif gain["p_value"] > LEVEL:
-            finding = "The tuned method's accuracy is within the noise of the defaults'."
+            finding = "The tuned method does the same as the defaults, within the noise."
         else:
-            side = "more" if gain["difference"] > 0 else "less"
-            finding = f"The tuned method is {side} accurate than the defaults."
+            side = "better" if gain["difference"] > 0 else "worse"
+            finding = f"The tuned method does {side} than the defaults."
         if fall_across_batches(self.tuned, self.outcome) is not None:
             across = self.across_batches(self.tuned)
             finding += f" On a batch that it has never seen, it reaches only {across}."
@@ -152,9 +156,23 @@ class Tuning(StudyRecord):
         failed = [row for row in self.trial_rows if row["error"]]
         return [
             finding,
+            *self._size_change(),
             f"Trial {self.best} won with {own}: optimistic, being the best of many.",
+            *(
+                [f"Not tuned, for having no effect here: {listing(self.idle)}."]
+                if self.idle
+                else []
+            ),
             *(f"Trial {row['number']} failed: {row['error']}" for row in failed[:1]),
         ]
+
+    def _size_change(self) -> list[str]:
+        before, after = self.defaults.get("genes"), self.tuned.get("genes")
+        if before is None or after is None:
+            return []
+        if round(before) == round(after):
+            return [f"The panel stays at about {after:.0f} genes."]
+        return [f"Tuning takes the panel from about {before:.0f} genes to {after:.0f}."]
 
     def summary_lines(self) -> list[str]:
         tables = [self.changes(), self.front(), self.readable()]

@@ -30,11 +30,19 @@ def verdict(result: SelectionRecord) -> list[str]:
             f"No signal was shown beyond the batches: they cannot be left out, so the "
             f"held-out {about(estimate)} may only measure batch. Do not rely on this panel."
         ]
+    population = "another laboratory's samples" if result.cohorts else "new samples like these"
     low, high = held_out["interval"]
     sentences = [
-        f"On new samples like these, expect a {outcome.label} of about {about(estimate)} "
+        f"On {population}, expect a {outcome.label} of about {about(estimate)} "
         f"({about(low)} to {about(high)}); chance is {about(chance)}."
     ]
+    if result.cohorts:
+        scores = [row[outcome.measure] for row in result.cohorts["by_cohort"].values()]
+        sentences.append(f"The cohorts ranged from {about(min(scores))} to {about(max(scores))}.")
+        if (adapted := result.cohorts["adapted"]) is not None:
+            sentences.append(
+                f"After genehive adapt, with no labels, they reached {about(adapted)}."
+            )
     if result.method["tuned_on"] and held_out["samples"] < result.data["samples"]:
         sentences.append(f"Only the {held_out['samples']} samples that no tuning saw were tested.")
     if result.method["include"]:
@@ -61,7 +69,14 @@ def fall_across_batches(figures: Mapping[str, Any], outcome: Outcome) -> float |
 
 
 def _against_controls(result: SelectionRecord, estimate: float) -> Iterator[str]:
-    gains, scores = result.gain_over_controls or {}, result.controls or {}
+    gains, scores = dict(result.gain_over_controls or {}), result.controls or {}
+    if added := gains.pop("clinical", None):
+        shown, gain = result.outcome.shown, estimate - scores["clinical"]
+        finding = "add to" if added[0] > 0 else "were not shown to add to"
+        yield (
+            f"The genes {finding} the covariates, which alone reach {shown(scores['clinical'])}: "
+            f"the gain is {shown(gain)} (95% interval {shown(added[0])} to {shown(added[1])})."
+        )
     if beaten := [CONTROLS[name] for name, (least, _) in gains.items() if least > 0]:
         yield f"The selection does better than {' and '.join(beaten)}."
     unbeaten = [name for name, (least, _) in gains.items() if least <= 0]

@@ -12,7 +12,12 @@ from genehive.runs.preparing import Prepared
 from genehive.runs.session import Attempt, Failure
 from genehive.runs.tracking import Run
 from genehive.runs.tracking.runs import curves_of, metrics_of, params_of
-from genehive.validation.estimate import held_out_figures, held_out_score, stability_of
+from genehive.validation.estimate import (
+    held_out_figures,
+    held_out_score,
+    left_out_figures,
+    stability_of,
+)
 from genehive.validation.outer import FoldResult
 from genehive.validation.plan import identity_of
 
@@ -32,7 +37,7 @@ def figures_of(
     batches: Sequence[FoldResult] = (),
 ) -> dict[str, Any]:
     """Take the panel's and the search's figures from ``fits``, and held-out ones from the rest."""
-    training = prepared.training
+    training, cohorts = prepared.training, prepared.dataset.cohorts
     held_out = held_out_figures(folds, training) if folds else {}
     brief = {key: each for key, each in held_out.items() if not isinstance(each, list | dict)}
     return {
@@ -40,6 +45,9 @@ def figures_of(
         "folds": identity_of([each.fold for each in folds], prepared.dataset.X.index),
         "batches": {training.outcome.measure: held_out_score(batches, training)}
         if batches
+        else None,
+        "cohorts": left_out_figures(folds, sorted(set(cohorts)), training, "cohort")
+        if cohorts is not None and folds and folds[0].fold.cohort
         else None,
         "stability": stability_of(folds, training) if folds else None,
         "genes": float(np.mean([len(fit.panel) for fit in fits])),

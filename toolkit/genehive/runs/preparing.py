@@ -8,11 +8,10 @@ from typing import Any
 
 import joblib
 import numpy as np
-import pandas as pd
 
 from genehive.contracts import Training
 from genehive.dataset import Dataset
-from genehive.errors import InputError, unknown_name
+from genehive.errors import InputError
 from genehive.files import digest
 from genehive.inspection import prepare, where_labels_are
 from genehive.method import Method
@@ -22,11 +21,12 @@ from genehive.pipeline.preprocessing import preprocessing_plan
 from genehive.pipeline.resources import load_resources
 from genehive.pipeline.scoring import with_class_codes
 from genehive.pipeline.seeds import RunStream, Seed, child_seed
+from genehive.reading.gene_lists import find_genes
 from genehive.runs.code import CodeState
 from genehive.runs.jobs import Job
 from genehive.validation.outer import run_fold
-from genehive.validation.plan import OuterFold, batch_folds
-from genehive.validation.tuned_samples import on_unseen_samples, recognise
+from genehive.validation.plan import OuterFold, Plan, batch_folds
+from genehive.validation.tuned_samples import Exposure, on_unseen_samples, own_folds
 
 _COPIES_IN_A_FIT = 3
 
@@ -39,11 +39,16 @@ class PlannedFit:
 
 @dataclass(frozen=True)
 class Pairing:
-    """A method and the samples as ``fit`` takes them. ``key`` covers all that decides a fit."""
+    """A method and the samples as ``fit`` takes them. ``key`` covers all that decides a fit.
+
+    ``tuned_folds`` stand in for it on samples that tuned it.
+    """
 
     method: Method
     training: Training
     key: str
+    exposure: Exposure | None = None
+    tuned_folds: Sequence["Pairing"] = ()
 
     def job(self, work: Callable[..., dict[str, Any]], *identity: Any) -> Job:
         """Have ``work(method, training)`` done. ``identity`` tells it from other work."""
@@ -54,9 +59,10 @@ class Pairing:
     def fits(self, folds: Sequence[OuterFold], *, controls: bool = False) -> list[PlannedFit]:
         def planned(fold: OuterFold) -> PlannedFit:
             rows = [fold.train.tolist(), fold.test.tolist(), fold.seed.entropy, fold.seed.spawn_key]
-            return PlannedFit(
-                fold, self.job(partial(_fit, fold=fold, controls=controls), rows, controls)
-            )
+            place = self.exposure.fold_for(fold.test) if self.exposure else None
+            pairing = self if place is None else self.tuned_folds[place]
+            work = partial(_fit, fold=fold, controls=controls)
+            return PlannedFit(fold, pairing.job(work, rows, fold.cohort, controls))
 
         return [planned(fold) for fold in folds]
 
@@ -64,22 +70,22 @@ class Pairing:
 class Prepared:
     """A data set, checked and ready for these methods or their variations.
 
-    It lacks the genes that all of them exclude. ``tuned`` marks the samples that any was tuned on.
+    It lacks the genes that all of them exclude. ``exposures`` say which samples tuned which.
     """
 
     def __init__(
         self, given: Dataset, methods: Sequence[Method], knowledge: str | os.PathLike[str] | None
     ) -> None:
-        self._genes, self._symbols, self._knowledge = given.X.columns, given.symbols, knowledge
-        tuned_on = [mark for method in methods for mark in method.tuned_on]
-        tuned, shape = given.X.index[recognise(given, tuned_on)], given.X.shape
-        if excluded := set.intersection(*(set(self.named(method).exclude) for method in methods)):
-            given = replace(given, X=given.X.drop(columns=list(excluded)))
-        self.dataset, self.inspection = prepare(given)
-        self.tuned = self.dataset.X.index.isin(tuned)
-        if self.dataset.X.shape != shape:
-            # A method file may know its samples without the columns that restate the class.
-            self.tuned |= recognise(self.dataset, tuned_on)
+        self._given, self._knowledge = given, knowledge
+        self._named: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+        excluded = set.intersection(*(set(self.named(method).exclude) for method in methods))
+        kept = np.flatnonzero(~given.X.columns.isin(excluded))
+        self.dataset, self.inspection = prepare(given.take_genes(kept) if excluded else given)
+        self.exposures = {
+            method.tuned_on: Exposure.of(method, given, self.dataset)
+            for method in methods
+            if method.tuned_on
+        }
         self.training = self.dataset.training()
         self._code = CodeState()
         # One object for each set of resources, since that is what a cluster is sent once.
@@ -105,8 +111,23 @@ class Prepared:
             )
 
     def named(self, method: Method) -> Method:
-        """Let a symbol stand for its probes among the included and excluded genes."""
-        return _with_gene_names(method, self._genes, self._symbols)
+        """Turn the files, symbols and other spellings in its lists of genes into columns."""
+        include, exclude = (
+            self._columns("--include", method.include),
+            self._columns("--exclude", method.exclude),
+        )
+        if len(exclude) == self._given.X.shape[1]:
+            raise InputError("Every gene is excluded. Exclude fewer.")
+        if include := include or self._columns("--signature", method.signature):
+            method = replace(
+                method, max_genes=len(include) if method.signature else method.max_genes
+            )
+        return compose(method, include=include, exclude=exclude, signature=())
+
+    def _columns(self, option: str, names: tuple[str, ...]) -> list[str]:
+        if names and (option, names) not in self._named:
+            self._named[option, names] = list(find_genes(names, self._given, option))
+        return self._named.get((option, names), [])
 
     def whole(self, seed: Seed) -> OuterFold:
         """The fold that tests nothing: the final fit of ``select`` with this seed."""
@@ -114,7 +135,13 @@ class Prepared:
         return OuterFold(0, 0, rows, rows[:0], child_seed(seed, RunStream.FINAL_FIT))
 
     def testing_unseen(self, folds: Sequence[OuterFold]) -> list[OuterFold]:
-        return on_unseen_samples(folds, self.training, self.tuned)
+        return on_unseen_samples(folds, self.training, list(self.exposures.values()))
+
+    def outer_folds(self, plan: Plan, seed: Seed) -> list[OuterFold]:
+        """The plan's folds or, for samples that tuned a method, those that judged the tuning."""
+        folds = plan.split(self.training, seed)
+        tuned = (own_folds(each, self.training, seed) for each in self.exposures.values())
+        return folds if folds[0].cohort else next(filter(None, tuned), folds)
 
     def batch_folds(self, seed: Seed) -> list[OuterFold]:
         return batch_folds(self.training, self.dataset.batches, seed)
@@ -127,7 +154,12 @@ class Prepared:
                 f"{dataset.name} has no class labels, which the method {method.name} needs. "
                 + where_labels_are(dataset)
             )
-        settings = method.to_dict() | {"name": None, "tuned_on": None}
+        exposure = self.exposures.get(method.tuned_on)
+        plain = replace(method, tuned_on=(), tuned_folds=())
+        folds = [
+            self.pair(plain.with_stages_of(each.method)) for each in method.tuned_folds if exposure
+        ]
+        method, settings = plain, plain.to_dict() | {"name": None}
         # Preparing the samples may have dropped some.
         method = replace(method, exclude=tuple(dataset.X.columns.intersection(method.exclude)))
         check_fit(method, self.training)
@@ -139,25 +171,8 @@ class Prepared:
         data = dataset.checksum, repr(training.values), training.outcome.to_dict()
         key = digest(data, known, settings, self._code.of(method))
         coded = replace(method, classifier=with_class_codes(method.classifier, dataset.classes))
-        return Pairing(coded, training, key)
+        return Pairing(coded, training, key, exposure if folds else None, folds)
 
 
 def _fit(method: Method, training: Training, *, fold: OuterFold, controls: bool) -> dict[str, Any]:
     return run_fold(method, training, fold, controls=controls).to_dict()
-
-
-def _with_gene_names(method: Method, genes: pd.Index, symbols: pd.Series | None) -> Method:
-    def columns(name: str) -> list[str]:
-        if name in genes:
-            return [name]
-        if symbols is None or not (symbols == name).any():
-            raise unknown_name("gene", name, genes)
-        return symbols.index[symbols == name].tolist()
-
-    include, exclude = (
-        [column for name in names for column in columns(name)]
-        for names in (method.include, method.exclude)
-    )
-    if len(set(exclude)) == len(genes):
-        raise InputError("Every gene is excluded. Exclude fewer.")
-    return compose(method, include=include, exclude=exclude)

@@ -82,17 +82,22 @@ def fold_scores(results: Sequence[FoldResult], training: Training) -> Floats:
 
 
 def left_out_figures(
-    results: Sequence[FoldResult], names: Sequence[str], training: Training
+    results: Sequence[FoldResult], names: Sequence[str], training: Training, what: str
 ) -> dict[str, Any]:
-    """The pooled score of folds that each left out a batch, and each one's own, by name."""
-    measure = training.outcome.measure
-    return {
-        measure: held_out_score(results, training),
-        "by_batch": {
-            names[result.fold.index]: {
-                "samples": len(result.fold.test),
-                measure: held_out_score([result], training),
-            }
-            for result in results
-        },
+    """The pooled score of folds that each left out a batch or a cohort, and each one's own."""
+    outcome = training.outcome
+
+    def figures(folds: Sequence[FoldResult]) -> dict[str, Any]:
+        found: dict[str, Any] = {outcome.measure: held_out_score(folds, training)}
+        if any(each.fold.cohort for each in folds):
+            # Where adapting was refused, the answers stay as they were.
+            adapted = outcome.score(training.labels, [each.tested(each.adapted) for each in folds])
+            found["adapted"] = adapted if any(each.adapted for each in folds) else None
+        return found
+
+    return figures(results) | {
+        f"by_{what}": {
+            names[each.fold.index]: {"samples": len(each.fold.test), **figures([each])}
+            for each in results
+        }
     }

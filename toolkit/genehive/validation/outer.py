@@ -34,7 +34,7 @@ class FoldResult:
     """A fold's panel and held-out answers.
 
     ``controls`` has each control's answers, for each draw. ``by_size`` has those of the search's
-    panels of other sizes.
+    panels of other sizes, and ``adapted`` those after adapting to a left-out cohort, unlabelled.
     """
 
     fold: OuterFold
@@ -48,6 +48,7 @@ class FoldResult:
     trace: list[tuple[int, float, int]]
     controls: dict[str, list[Answers]] = field(default_factory=dict)
     by_size: dict[int, Answers] = field(default_factory=dict)
+    adapted: Answers | None = None
 
     def tested(self, answers: Answers | None = None) -> Tested:
         """The fold's held-out rows, with its own answers or these."""
@@ -60,6 +61,7 @@ class FoldResult:
             **_stored(self.answers),
             **{name: getattr(self, name) for name in _PLAIN},
             "controls": {name: list(map(_stored, draws)) for name, draws in self.controls.items()},
+            "adapted": self.adapted and _stored(self.adapted),
             "by_size": {str(size): _stored(each) for size, each in self.by_size.items()},
         }
 
@@ -71,6 +73,7 @@ class FoldResult:
             panel=np.array(record["panel"], np.int64),
             answers=_restored(record),
             controls={name: list(map(_restored, draws)) for name, draws in controls.items()},
+            adapted=_restored(record["adapted"]) if record.get("adapted") else None,
             by_size={int(size): _restored(each) for size, each in by_size.items()},
             **{name: record[name] for name in _PLAIN},
         )

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from genehive.contracts import Bools, Training
+from genehive.contracts import Training
 from genehive.method import Method
 from genehive.pipeline.seeds import Seed
 from genehive.validation.estimate import held_out_score
 from genehive.validation.outer import run_fold
 from genehive.validation.plan import Plan
-from genehive.validation.tuned_samples import on_unseen_samples
+from genehive.validation.tuned_samples import Exposure, on_unseen_samples
 
 
 def run_shuffle(
-    method: Method, training: Training, *, plan: Plan, tuned: Bools, seed: Seed
+    method: Method, training: Training, *, plan: Plan, tuned: Sequence[Exposure], seed: Seed
 ) -> dict[str, Any]:
-    """The held-out score of one shuffle. ``tuned`` samples test nothing."""
+    """The held-out score of one shuffle. Samples that ``tuned`` the method test nothing."""
     started = time.perf_counter()
     y = training.outcome.shuffled(training.labels, training.groups, np.random.default_rng(seed))
     shuffled = replace(training, y=y)

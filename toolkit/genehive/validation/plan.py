@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genehive.contracts import Ints, Training
+from genehive.contracts import Bools, Ints, Training
 from genehive.dataset import codes
+from genehive.errors import InputError
 from genehive.files import digest
 from genehive.options import Option, resolve_options
 from genehive.pipeline.folds import Split, leave_one_out, stratified_splits
@@ -26,18 +27,22 @@ OPTIONS = (
 
 @dataclass(frozen=True)
 class OuterFold:
-    """One split, with the seed of its fit."""
+    """A split, with the seed of its fit. If it leaves out a ``cohort``, its index is the code."""
 
     repeat: int
     index: int
     train: Ints
     test: Ints
     seed: np.random.SeedSequence
+    cohort: bool = False
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Repeated stratified folds; or leave-one-out; or, with ``test_size``, repeated splits."""
+    """Repeated stratified folds; or leave-one-out; or, with ``test_size``, repeated splits.
+
+    Pooled cohorts are each left out instead.
+    """
 
     folds: int | str = 5
     repeats: int = 2
@@ -54,12 +59,17 @@ class Plan:
 
     def to_dict(self, made: Sequence[OuterFold] = ()) -> dict[str, Any]:
         """The plan, described by the folds that were ``made``: small cohorts get fewer."""
+        if made and made[0].cohort:
+            return asdict(self) | {"description": "each cohort left out"}
         fewer = made and isinstance(self.folds, int) and self.test_size is None
         actual = replace(self, folds=max(2, 1 + max(f.index for f in made))) if fewer else self
+        actual = replace(actual, repeats=len({fold.repeat for fold in made}) or self.repeats)
         return asdict(self) | {"description": actual.describe()}
 
     def split(self, training: Training, seed: Seed) -> list[OuterFold]:
         """Return the folds. They depend on labels, groups and seed alone, so methods share them."""
+        if folds := cohort_folds(training, seed):
+            return folds
         y, groups = training.strata, training.groups
         repeats: list[list[Split]] = []
         for repeat in range(self.repeats):
@@ -70,6 +80,8 @@ class Plan:
                 repeats.append(stratified_splits(int(self.folds), y, groups, rng))
             elif repeat == 0:
                 repeats.append(leave_one_out(len(y), groups))
+        tests = [test for splits in repeats for _, test in splits]
+        training.outcome.check_folds(training.labels, tests)
         return [
             OuterFold(
                 repeat, index, train, test, child_seed(seed, RunStream.FOLD_FITS, repeat, index)
@@ -79,17 +91,34 @@ class Plan:
         ]
 
 
+def cohort_folds(training: Training, seed: Seed) -> list[OuterFold]:
+    """Leave out each cohort whose classes the others can teach."""
+    cohorts, strata = training.cohorts, training.strata
+    if cohorts is None or len(np.unique(cohorts)) < 2:
+        return []
+    folds = []
+    for code in np.unique(cohorts).tolist():
+        train, test = _apart(cohorts == code, training)
+        if len(np.unique(strata[train])) > 1:
+            fit_seed = child_seed(seed, RunStream.COHORT_FITS, code)
+            folds.append(OuterFold(0, code, train, test, fit_seed, cohort=True))
+    if len({code for fold in folds for code in strata[fold.test]}) < 2:
+        raise InputError(
+            "The cohorts cannot test each other, as the outcome goes with the cohort: a panel "
+            "would only tell the laboratories apart. Add a cohort that has every class."
+        )
+    return folds
+
+
 def batch_folds(training: Training, names: pd.Series | None, seed: Seed) -> list[OuterFold]:
     """Leave out each of the named batches. A fold's index is its batch's code."""
     batches = codes(names)
     # A class that one batch has to itself can be neither learnt nor tested across batches.
     if batches is None or pd.Series(batches).groupby(training.strata).nunique().min() < 2:
         return []
-    units = np.arange(len(batches)) if training.groups is None else training.groups
     folds, fewest = [], len(batches) * _FEWEST_ACROSS_BATCHES
     for batch in range(int(batches.max()) + 1):
-        test = np.flatnonzero(batches == batch)
-        train = np.flatnonzero(~np.isin(units, units[test]))
+        train, test = _apart(batches == batch, training)
         if len(train) >= fewest and len(np.unique(training.strata[train])) > 1:
             folds.append(
                 OuterFold(0, batch, train, test, child_seed(seed, RunStream.BATCH_FITS, batch))
@@ -100,6 +129,13 @@ def batch_folds(training: Training, names: pd.Series | None, seed: Seed) -> list
 def identity_of(folds: Sequence[OuterFold], samples: pd.Index) -> str:
     """Two runs with the same one tested the same samples, in the same folds."""
     return digest([samples[fold.test].tolist() for fold in folds])[:8]
+
+
+def _apart(tested: Bools, training: Training) -> Split:
+    """Train on the other samples, less any that share a group with a tested one."""
+    groups = training.groups
+    related = tested if groups is None else np.isin(groups, groups[tested])
+    return np.flatnonzero(~related), np.flatnonzero(tested)
 
 
 def _hold_out(share: float, y: Ints, groups: Ints | None, rng: np.random.Generator) -> Split:

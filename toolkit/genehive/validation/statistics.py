@@ -27,8 +27,10 @@ def corrected_t_test(differences: Floats, overlap: float) -> dict[str, Any]:
         return {"difference": mean, "interval": None, "p_value": 1.0}
     error = float(np.sqrt(differences.var(ddof=1) * (1 / count + overlap)))
     reach = error * float(stats.t.isf(LEVEL / 2, count - 1))
+    # Folds that all differ alike say nothing of how far the difference could stray.
+    interval = [mean - reach, mean + reach] if error > 1e-12 else None
     p_value = 2 * stats.t.sf(abs(mean) / error, count - 1) if error else abs(mean) < 1e-12
-    return {"difference": mean, "interval": [mean - reach, mean + reach], "p_value": float(p_value)}
+    return {"difference": mean, "interval": interval, "p_value": float(p_value)}
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

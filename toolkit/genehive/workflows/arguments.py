@@ -8,12 +8,16 @@ from typing import Any
 from genehive.dataset import Dataset
 from genehive.errors import unknown_name
 from genehive.method import LIMITS, STAGES, Stage
+from genehive.outcomes import Classes, Survival
 from genehive.reading import as_dataset, read
+from genehive.reading.doubts import check_question
 from genehive.runs.session import Setting
 from genehive.validation.plan import Plan
 
 METHOD_ARGUMENTS = (*STAGES, "options", "trust", *(limit.name for limit in LIMITS))
-READ_ARGUMENTS = tuple(inspect.signature(read).parameters)[1:]
+READ_ARGUMENTS = tuple(
+    name for name in inspect.signature(read).parameters if name not in ("path", "needs_labels")
+)
 PLAN_ARGUMENTS = tuple(field.name for field in fields(Plan))
 _SETTING_ARGUMENTS = tuple(field.name for field in fields(Setting))
 
@@ -29,7 +33,7 @@ class Arguments:
     setting: Setting
 
 
-def sort_arguments(options: Mapping[str, Any]) -> Arguments:
+def sort_arguments(data: Any, options: Mapping[str, Any]) -> Arguments:
     """Hand each option to the part that it is for."""
     known = (*METHOD_ARGUMENTS, *READ_ARGUMENTS, *PLAN_ARGUMENTS, *_SETTING_ARGUMENTS, "knowledge")
     for name in options:
@@ -40,7 +44,7 @@ def sort_arguments(options: Mapping[str, Any]) -> Arguments:
         return {name: options[name] for name in names if options.get(name) is not None}
 
     return Arguments(
-        part(METHOD_ARGUMENTS),
+        part(METHOD_ARGUMENTS) | {"outcome": outcome_kind(data, options)},
         part(READ_ARGUMENTS),
         options.get("knowledge"),
         Plan(**part(PLAN_ARGUMENTS)),
@@ -48,10 +52,21 @@ def sort_arguments(options: Mapping[str, Any]) -> Arguments:
     )
 
 
+def outcome_kind(data: Any, options: Mapping[str, Any]) -> str:
+    """Tell it before any file is read, so that a slip in the method is refused at once."""
+    if isinstance(data, list | tuple) and data:
+        return outcome_kind(data[0], options)
+    if options.get("time_column"):
+        return Survival.kind
+    return data.outcome.kind if isinstance(data, Dataset) else Classes.kind
+
+
 def read_data(data: Any, arguments: Arguments) -> Dataset:
-    """Read a data set, as ``select`` does."""
+    """Read a data set, and stop if the question asked of it is plainly a slip."""
     arguments.setting.show("Reading the data")
-    return as_dataset(data, **arguments.reading)
+    dataset = as_dataset(data, **arguments.reading)
+    check_question(dataset)
+    return dataset
 
 
 def spellings(stage: Stage, option: str) -> tuple[str, str]:

@@ -46,11 +46,15 @@ def select(
     ----------
     data
         What ``genehive.read`` returns, or a file, ``"example:srbct"`` or a DataFrame with
-        its options, such as ``labels`` and ``label_column``.
+        its options, such as ``labels`` and ``label_column``. A list of them is several cohorts.
     method, preprocess, prefilter, search, fitness, classifier, options
         A named method, stages to swap into it, and their options. See ``genehive.compose``.
     max_genes, include, exclude
         The cap on the panel, and the genes that it must and must not hold.
+    signature
+        A published panel, to validate as it is. It, ``include`` and ``exclude`` take list files.
+    sensitivity, specificity, threshold, prevalence
+        One way to set the cut-off of a two-class test, and the population that it is for.
     max_evaluations, time_limit
         Limits on the search of each fit, in candidates and in seconds.
     panel_only
@@ -72,14 +76,14 @@ def select(
     status
         Receives a line of progress now and then.
     """
-    arguments = sort_arguments(options)
+    arguments = sort_arguments(data, options)
     composed, plan, setting = compose(method, **arguments.method), arguments.plan, arguments.setting
     given = {"seed": random_state, "permutations": permutations}
     seed, permutations = resolve_options(_OPTIONS, given, "select").values()
     prepared = Prepared(read_data(data, arguments), [composed], arguments.knowledge)
     dataset, pairing = prepared.dataset, prepared.pair(composed, alone=True)
     validate = validate and prepared.training.y is not None
-    outer = prepared.testing_unseen(plan.split(prepared.training, seed)) if validate else []
+    outer = prepared.testing_unseen(prepared.outer_folds(plan, seed)) if validate else []
     if permutations and not outer:
         raise InputError("A permutation test needs labels and validation. Drop --permutations.")
     workspace = Workspace.hidden(setting.out, f"{dataset.name}-{composed.name}", pairing.key)
@@ -166,25 +170,35 @@ def _validated(
         "validation": plan.to_dict(folds)
         | {"identity": identity_of(folds, dataset.X.index), "fits": fits},
     }
+    if dataset.cohorts is not None and folds[0].cohort:
+        figures["cohorts"] = left_out_figures(
+            results, sorted(set(dataset.cohorts)), training, "cohort"
+        )
     by_batch = pairing.fits(prepared.testing_unseen(prepared.batch_folds(seed)))
     if by_batch and dataset.batches is not None:
         left_out = successes(session.attempts(by_batch, "Leaving out batches"))
-        figures["batches"] = left_out_figures(left_out, sorted(set(dataset.batches)), training)
+        figures["batches"] = left_out_figures(
+            left_out, sorted(set(dataset.batches)), training, "batch"
+        )
     return figures
 
 
 def _shuffled_scores(
     session: Session, prepared: Prepared, pairing: Pairing, plan: Plan, count: int, seed: int
 ) -> list[float]:
+    # Options that were tuned on the true labels do not help with shuffled ones. The exposure only
+    # keeps the test sets as small as they were.
+    tuned = [each for each in prepared.exposures.values() if not each.unseen]
+    seen = [each.seen.tolist() for each in tuned]
     jobs = [
         pairing.job(
             partial(
                 run_shuffle,
                 plan=plan,
-                tuned=prepared.tuned,
+                tuned=tuned,
                 seed=child_seed(seed, RunStream.SHUFFLES, number),
             ),
-            [asdict(plan), prepared.tuned.tolist(), seed, number],
+            [asdict(plan), seen, seed, number],
         )
         for number in range(count)
     ]

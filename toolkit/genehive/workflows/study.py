@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,12 @@ from genehive.pipeline.stages import check_trusted
 from genehive.results.study import StudyRecord
 from genehive.runs.folder import home
 from genehive.runs.workspace import Workspace
-from genehive.workflows.arguments import METHOD_ARGUMENTS, PLAN_ARGUMENTS, READ_ARGUMENTS
+from genehive.workflows.arguments import (
+    METHOD_ARGUMENTS,
+    PLAN_ARGUMENTS,
+    READ_ARGUMENTS,
+    outcome_kind,
+)
 from genehive.workflows.comparison.design import design_comparison
 from genehive.workflows.tuning.design import design_tuning
 
@@ -25,9 +30,11 @@ TUNED = "tuned"
 _COMMON = ("data", "seed", "knowledge", *METHOD_ARGUMENTS, *READ_ARGUMENTS, *PLAN_ARGUMENTS)
 _KEYS = {
     "tune": (*_COMMON, "method", "trials", "objective", "space", "holdout", "prune", "storage"),
-    "compare": (*_COMMON, "methods", "seeds", "validate"),
+    "compare": (*_COMMON, "methods", "seeds", "validate", "pool"),
 }
 _FILE_KEYS = ("labels", "annotation", "knowledge")
+# These name files or genes.
+_LIST_KEYS = ("include", "exclude", "signature", "candidates")
 
 
 def run_study(
@@ -53,8 +60,7 @@ def run_study(
     root = home() / path.stem if out is None else Path(out)
     given = {name: value for name, value in options.items() if value is not None}
     tables, trust = _read(path), split_names(given.get("trust"))
-    for name in _classifiers(tables):
-        check_trusted(name, trust, path)
+    check_trusted(tables, trust, path)
     parts: dict[str, dict[str, Any]] = {
         kind: _arguments(kind, table, folder, path.parent) | given | {"out": root / kind}
         for kind, table in tables.items()
@@ -64,7 +70,8 @@ def run_study(
 
     def comparison(tuned: Method | None) -> Any:
         arguments = dict(parts["compare"])
-        arguments["methods"] = _methods(arguments["methods"], tuned, path.parent, trust)
+        outcome = outcome_kind(None, arguments)
+        arguments["methods"] = _methods(arguments["methods"], tuned, path.parent, trust, outcome)
         return design_comparison(**arguments)
 
     results: dict[str, StudyRecord] = {}
@@ -72,7 +79,7 @@ def run_study(
     if "tune" in parts:
         design, setting = design_tuning(**parts["tune"])
         if "compare" in parts:
-            comparison(design.tuned(design.space.base))  # so that a slip costs no tuning
+            comparison(design.tuned(design.final.space.base))  # so that a slip costs no tuning
         results["tune"] = tuning = design.run(setting)
         tuned = tuning.method
     if "compare" in parts:
@@ -95,28 +102,19 @@ def _read(path: Path) -> dict[str, dict[str, Any]]:
     return tables
 
 
-def _classifiers(entry: Any, named: bool = False) -> Iterator[str]:
-    """Yield every classifier that the file names, at any depth."""
-    if isinstance(entry, dict):
-        for key, value in entry.items():
-            yield from _classifiers(value, key == "classifier")
-    elif isinstance(entry, list):
-        for value in entry:
-            yield from _classifiers(value, named)
-    elif named and isinstance(entry, str):
-        yield from split_names(entry)
-
-
 def _arguments(kind: str, table: Mapping[str, Any], folder: Path, beside: Path) -> dict[str, Any]:
     """Turn a table into the arguments of ``compare`` or ``tune``."""
     arguments = _checked(table, _KEYS[kind], f"[{kind}]")
     for key in ("data", "methods"):
         if key in _KEYS[kind] and key not in table:
             raise InputError(f"The study's [{kind}] has no {key}. Add a line {key} = ...")
-    several = kind == "compare" and isinstance(table["data"], list)
-    sources = [_located(name, folder) for name in (table["data"] if several else [table["data"]])]
-    arguments["data"] = sources if kind == "compare" else sources[0]
-    arguments |= {key: _located(table[key], folder) for key in _FILE_KEYS if key in table}
+    arguments |= {
+        key: _located(table[key], folder) for key in ("data", *_FILE_KEYS) if key in table
+    }
+    for key in set(_LIST_KEYS) & set(table):
+        names = split_names(table[key])
+        found = [str(folder / name) if (folder / name).is_file() else name for name in names]
+        arguments[key] = found[0] if len(found) == 1 else found
     if "method" in table:
         arguments["method"] = _method_source(table["method"], beside)
     if "seed" in table:
@@ -148,7 +146,9 @@ def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def _methods(entries: Any, tuned: Method | None, beside: Path, trust: Sequence[str]) -> list[Any]:
+def _methods(
+    entries: Any, tuned: Method | None, beside: Path, trust: Sequence[str], outcome: str
+) -> list[Any]:
     def source(name: Any) -> Any:
         return tuned if tuned and name == TUNED else _method_source(name, beside)
 
@@ -157,7 +157,7 @@ def _methods(entries: Any, tuned: Method | None, beside: Path, trust: Sequence[s
         if isinstance(entry, dict):
             arguments = _checked(entry, ("name", "method", *METHOD_ARGUMENTS), "a method")
             name, start = arguments.pop("name", None), arguments.pop("method", DEFAULT_METHOD)
-            method = compose(source(start), **arguments, trust=trust)
+            method = compose(source(start), **arguments, trust=trust, outcome=outcome)
             methods.append(replace(method, name=name or method.name))
         else:
             methods.append(source(entry))
@@ -169,7 +169,9 @@ def _method_source(name: Any, beside: Path) -> Any:
     return beside / text if text.endswith((".json", ".toml")) else text
 
 
-def _located(name: Any, folder: Path) -> str:
+def _located(name: Any, folder: Path) -> Any:
+    if isinstance(name, list):
+        return [_located(each, folder) for each in name]
     text = _require(name, str, "A file", "a name in quotes")
     return text if text.startswith("example:") else str(folder / Path(text).expanduser())
 

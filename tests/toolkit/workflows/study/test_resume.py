@@ -16,8 +16,8 @@ import genehive
 from genehive.errors import InputError
 from genehive.runs.tracking import Tracker
 from genehive.runs.tracking.location import resolve_uri
-from genehive.runs.units import Unit
 from genehive.runs.workspace import Workspace
+from genehive.validation.outer import FoldResult
 from genehive.workflows.comparison import Comparison
 from genehive.workflows.tuning import Tuning
 
@@ -28,6 +28,7 @@ STUDY = """
 data = "data.csv"
 method = "f-test"
 trials = 9
+holdout = 0.25
 repeats = 1
 
 [compare]
@@ -110,7 +111,7 @@ def test_nothing_is_reused_after_a_change_of_data_method_seed_or_version(planted
     assert not reused(replace(data, X=data.X + 1e-9))
     assert not reused(options={"classifier.C": 2})
     assert not reused(random_state=1)
-    monkeypatch.setattr("genehive.runs.units.versions", lambda: {"genehive": "99"})
+    monkeypatch.setattr("genehive.runs.code.versions", lambda: {"genehive": "99"})
     assert not reused()
 
 
@@ -127,18 +128,63 @@ def test_nothing_is_reused_after_a_users_own_code_has_changed(planted):
     assert accuracy(flip=0) == pytest.approx(1 - accuracy(flip=1))
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
-def test_a_full_disk_loses_no_finished_unit(planted):
-    partial = Path("out/state/unit.partial")
+def test_nothing_is_reused_after_a_helper_module_has_changed(planted, tmp_path, monkeypatch):
+    Path("own_rule.py").write_text(
+        "from sklearn.naive_bayes import GaussianNB\nimport own_helper\nclass Own(GaussianNB): pass\n"
+    )
+    Path("own_helper.py").write_text("WEIGHT = 1\n")
+    monkeypatch.syspath_prepend(tmp_path)
 
-    def fill_up(message):
-        if message.startswith("Comparing: 4 of"):
-            partial.symlink_to("/dev/full")
+    def reused():
+        return compare(planted(), "f-test", classifier="own_rule:Own", validate=False).fits[
+            "stored"
+        ]
 
-    with pytest.raises(OSError, match="No space left"):
-        compare(planted(), "f-test", status=fill_up)
-    partial.unlink()
-    assert compare(planted(), "f-test").record["fits"] == {"computed": 7, "stored": 4}
+    assert [reused(), reused()] == [0, 1]
+    Path("own_helper.py").write_text("WEIGHT = 2\n")
+    assert not reused()
+
+
+def test_a_full_disk_loses_no_finished_fit(planted, monkeypatch):
+    def no_room(*_, **__):
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as disk:
+
+        def fill_up(message):
+            if message.startswith("Comparing: 4 of"):
+                disk.setattr(Path, "write_text", no_room)
+
+        with pytest.raises(OSError, match="No space left"):
+            compare(planted(), "f-test", status=fill_up)
+    assert compare(planted(), "f-test").fits == {"computed": 7, "stored": 4}
+
+
+def test_an_interrupted_permutation_test_goes_on_where_it_stopped(planted):
+    fitted = Path("fitted")
+
+    class Counting(LinearDiscriminantAnalysis):
+        def fit(self, X, y):
+            with fitted.open("a") as file:
+                file.write(".")
+            return super().fit(X, y)
+
+    def stop(message):
+        if message.startswith("Shuffling labels: 9 of"):
+            raise KeyboardInterrupt
+
+    def run(**more):
+        fitted.write_text("")
+        options = {"folds": 2, "repeats": 1, "permutations": 10, "jobs": 1, "track": False}
+        return genehive.select(planted(), "f-test", classifier=Counting(), **options, **more)
+
+    whole, every_fit = run(out="whole"), len(fitted.read_text())
+    with pytest.raises(KeyboardInterrupt):
+        run(out="run", status=stop)
+    assert not Path("run").exists()
+    assert run(out="run").permutation == whole.permutation
+    assert len(fitted.read_text()) < every_fit / 4
+    assert not list(Path().glob(".genehive*"))
 
 
 def test_truncated_files_cost_only_themselves(planted):
@@ -174,7 +220,7 @@ def test_format_1_still_opens(planted):
     assert tuning.method.tuned_on
     workspace = Workspace("old/compare", "")
     keys = [file.stem for file in Path("old/compare/state/units").iterdir()]
-    sizes = [len(Unit(key, None, None).outcome(workspace.load(key)).panel) for key in keys]
+    sizes = [len(FoldResult.from_dict(None, workspace.load(key)).panel) for key in keys]
     assert sorted(sizes) == [2, 2, 2, 3, 3, 3]
     with Tracker() as tracker:
         assert tracker.log_run("old/compare")
@@ -187,6 +233,6 @@ def test_a_newer_format_is_refused(planted):
     marker.rename(marker.with_stem("format-2"))
     with pytest.raises(InputError, match=r"format 2.*Upgrade"):
         compare(planted(), "f-test")
-    Path("out/result.json").write_text(json.dumps({"format": 2}))
-    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+    Path("out/result.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(InputError, match=r"format 99.*Upgrade"):
         Comparison.open("out")

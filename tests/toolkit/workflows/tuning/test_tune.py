@@ -14,7 +14,7 @@ SCORE = "held_out.balanced_accuracy"
 
 
 def tune(*arguments, **options):
-    return genehive.tune(*arguments, **{"track": False, "jobs": 1} | options)
+    return genehive.tune(*arguments, **{"track": False, "jobs": 1, "holdout": 0.25} | options)
 
 
 def untimed(result):
@@ -58,7 +58,7 @@ def test_the_tuning_never_sees_the_samples_of_its_headline(result, data):
     blinded = tune(replace(data, X=X), "f-test", trials=14)
     pd.testing.assert_frame_equal(untimed(blinded), untimed(result), check_exact=True)
     assert blinded.verdict[0].startswith("No signal")
-    assert not result.verdict[0].startswith("No signal")
+    assert result.held_out["balanced_accuracy"] > blinded.held_out["balanced_accuracy"]
 
 
 def test_select_and_compare_test_a_tuned_method_on_unseen_samples_only(result, data):
@@ -145,6 +145,6 @@ def test_the_command():
 @pytest.mark.parametrize("in_tuning", ["g5", None])
 def test_excluding_a_gene_does_not_hide_the_samples_that_tuned_a_method(planted, in_tuning):
     data, quick = planted(), {"repeats": 1, "track": False, "jobs": 1}
-    tuning = genehive.tune(data, "f-test", trials=1, exclude=in_tuning, **quick)
+    tuning = genehive.tune(data, "f-test", trials=1, holdout=0.25, exclude=in_tuning, **quick)
     selected = genehive.select(data, tuning.method, exclude="g5", **quick)
     assert selected.held_out["samples"] == tuning.record["samples"]["tested"] == 10

@@ -1,5 +1,6 @@
 """Lays out a comparison, checks it, and runs it."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from genehive.files import digest
 from genehive.method import Method
 from genehive.options import Option, resolve_options
 from genehive.pipeline.seeds import SEED
+from genehive.reading.inputs import are_samples
 from genehive.results.comparison import Comparison
 from genehive.runs.forecast import Forecast
 from genehive.runs.preparing import Prepared
@@ -32,6 +34,7 @@ def compare(
     *,
     seeds: int = 1,
     validate: bool = True,
+    pool: bool = False,
     random_state: int = 0,
     **options: Any,
 ) -> Comparison:
@@ -49,12 +52,20 @@ def compare(
         which are those of ``select`` with that seed.
     validate
         False leaves out the folds, and so every figure but the searches' own.
+    pool
+        Take the data sets as the cohorts of one study, and leave each out in turn.
     **options
         Those of ``genehive.select``, for every method and data set. ``max_evaluations`` or
-        ``time_limit`` gives the methods equal budgets.
+        ``time_limit`` gives the methods equal budgets, and each ``signature`` is one more method.
     """
     design, setting = design_comparison(
-        data, methods, seeds=seeds, validate=validate, random_state=random_state, **options
+        data,
+        methods,
+        seeds=seeds,
+        validate=validate,
+        pool=pool,
+        random_state=random_state,
+        **options,
     )
     return design.run(setting)
 
@@ -83,7 +94,10 @@ class PlannedComparison:
             result = Comparison(
                 design=key,
                 seeds=list(self.seeds),
-                validation=self.plan and self.plan.to_dict(),
+                validation=self.plan
+                and self.plan.to_dict(
+                    [each.fold for each in self.cells[0].folds if each.fold.cohort]
+                ),
                 **findings(self.cells),
                 **session.account({}),
             )
@@ -103,18 +117,19 @@ def design_comparison(
     *,
     seeds: int = 1,
     validate: bool = True,
+    pool: bool = False,
     random_state: int = 0,
     **options: Any,
 ) -> tuple[PlannedComparison, Setting]:
     """Check the arguments of ``compare`` and read the data, without fitting anything."""
     given = {"seed": random_state, "seeds": seeds, "validate": validate}
     first, seeds, validate = resolve_options(_OPTIONS, given, "compare").values()
-    arguments = sort_arguments(options)
+    arguments = sort_arguments(data, options)
     composed = entrants(methods, arguments.method)
     plan = arguments.plan if validate else None
     seed_range = range(first, first + seeds)
     cells = []
-    for prepared in _prepare(data, composed, arguments):
+    for prepared in _prepare([data] if pool else data, composed, arguments):
         every = _folds(prepared, plan, seed_range)
         batches = prepared.batch_folds(first) if plan else []
         # What one method was tuned on tests none of them, so that the folds stay identical.
@@ -137,10 +152,13 @@ def design_comparison(
 
 def _prepare(data: Any, methods: list[Method], arguments: Arguments) -> list[Prepared]:
     sources = list(data) if isinstance(data, list | tuple) else [data]
+    if all(isinstance(each, str | os.PathLike) for each in sources) and are_samples(sources):
+        sources = [sources]
     if not sources:
         raise InputError("There is no data set to compare on. Give at least one.")
     data_sets = [
-        Prepared(read_data(each, arguments), methods, arguments.knowledge) for each in sources
+        Prepared(read_data(each, own), methods, arguments.knowledge)
+        for each, own in zip(sources, _each(arguments, len(sources)), strict=True)
     ]
     names = [prepared.dataset.name for prepared in data_sets]
     checksums = [prepared.dataset.checksum for prepared in data_sets]
@@ -153,11 +171,19 @@ def _prepare(data: Any, methods: list[Method], arguments: Arguments) -> list[Pre
     return data_sets
 
 
+def _each(arguments: Arguments, count: int) -> list[Arguments]:
+    """Give each data set its own sample sheet, if there is one for each."""
+    sheets = arguments.reading.get("labels")
+    if not (isinstance(sheets, list | tuple) and len(sheets) == count > 1):
+        return [arguments] * count
+    return [replace(arguments, reading=arguments.reading | {"labels": sheet}) for sheet in sheets]
+
+
 def _folds(prepared: Prepared, plan: Plan | None, seeds: range) -> list[OuterFold]:
     """Return every seed's folds, numbered as further repeats."""
     return [
         replace(fold, repeat=at * plan.repeats + fold.repeat)
         for at, seed in enumerate(seeds)
         if plan
-        for fold in plan.split(prepared.training, seed)
+        for fold in prepared.outer_folds(plan, seed)
     ]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from genehive.errors import InputError, unknown_name
@@ -14,11 +15,14 @@ from genehive.workflows.arguments import spellings
 
 def entrants(methods: Any, shared: Mapping[str, Any]) -> list[Method]:
     """Compose and name each method. A shared option goes to those methods that have it."""
-    stages = {name: value for name, value in shared.items() if name != "options"}
+    stages = {name: value for name, value in shared.items() if name not in ("options", "signature")}
+    context = {"trust": shared.get("trust"), "outcome": shared["outcome"]}
     composed = [
-        replace(compose(each, **stages), name=name)
-        for name, each in _named(methods, shared.get("trust"))
+        replace(compose(each, **stages), name=name) for name, each in _named(methods, context)
     ]
+    for file in split_names(shared.get("signature")):
+        published = compose(**stages | {"signature": file, "include": None})
+        composed.append(replace(published, name=Path(file).stem))
     for key, value in (shared.get("options") or {}).items():
         if not any(key in _keys(method) for method in composed):
             raise unknown_name("option", key, {k for each in composed for k in each.settings()})
@@ -29,7 +33,7 @@ def entrants(methods: Any, shared: Mapping[str, Any]) -> list[Method]:
     return composed
 
 
-def _named(methods: Any, trust: Any) -> list[tuple[str, Any]]:
+def _named(methods: Any, context: Mapping[str, Any]) -> list[tuple[str, Any]]:
     if isinstance(methods, Mapping):
         named = [(str(name), each) for name, each in methods.items()]
     else:
@@ -37,7 +41,7 @@ def _named(methods: Any, trust: Any) -> list[tuple[str, Any]]:
         given = (
             [methods] if alone else split_names(methods) if isinstance(methods, str) else methods
         )
-        named = [(compose(each, trust=trust).name, each) for each in given]
+        named = [(compose(each, **context).name, each) for each in given]
     names = [name for name, _ in named]
     # Method files often hold the same name, and then go by their paths.
     named = [

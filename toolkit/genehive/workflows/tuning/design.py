@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from genehive.contracts import Ints
 from genehive.errors import InputError
 from genehive.method import STAGES
 from genehive.options import Option, resolve_options
@@ -14,16 +17,17 @@ from genehive.runs.preparing import Prepared
 from genehive.runs.session import Setting
 from genehive.validation.plan import Plan
 from genehive.validation.statistics import overlap_ratio
-from genehive.validation.tuned_samples import marks, on_unseen_samples
+from genehive.validation.tuned_samples import Exposure, marks, on_unseen_samples
 from genehive.workflows.arguments import read_data, sort_arguments
 from genehive.workflows.tuning.objectives import objective_names, objectives_for
 from genehive.workflows.tuning.procedure import PlannedTuning
+from genehive.workflows.tuning.rounds import Round
 from genehive.workflows.tuning.space import Space
 
 _OPTIONS = (
     SEED,
     Option("trials", int, 30, "Settings to try, the defaults first", low=1, high=100_000),
-    Option("holdout", float, 0.25, "Share hidden from the tuning", above=0, high=0.9),
+    Option("holdout", float, None, "Share hidden from the tuning", above=0, high=0.9),
     Option("prune", bool, True, "Whether to stop trials that lag"),
     Option("storage", str, None, "Database that several commands take trials from"),
 )
@@ -48,7 +52,8 @@ def tune(data: Any, method: Any = None, **options: Any) -> Tuning:
         What to tune, such as ``{"search.limit": None, "search.colony_size": (10, 40),
         "classifier": ["svm", "knn"]}``. By default, every option that declares a range.
     holdout
-        The share of the samples that the tuning never sees, 0.25 by default.
+        By default the tuning is repeated without each fold, so that every sample judges it. This
+        is the cheap way: it is done once, and judged on this share of the samples.
     prune
         Whether a trial that lags after some folds is stopped, with one objective.
     storage
@@ -65,7 +70,7 @@ def design_tuning(
     trials: int = 30,
     objective: str | Sequence[str] = "accuracy",
     space: Mapping[str, Any] | None = None,
-    holdout: float = 0.25,
+    holdout: float | None = None,
     prune: bool = True,
     storage: str | None = None,
     random_state: int = 0,
@@ -75,8 +80,8 @@ def design_tuning(
     given = [random_state, trials, holdout, prune, storage]
     named = {option.name: value for option, value in zip(_OPTIONS, given, strict=True)}
     seed, trials, holdout, prune, storage = resolve_options(_OPTIONS, named, "tune").values()
-    arguments, names = sort_arguments(options), objective_names(objective)
-    base = compose(method, **arguments.method)
+    arguments, names = sort_arguments(data, options), objective_names(objective)
+    base = replace(compose(method, **arguments.method), tuned_folds=())
     kinds = ("search",) if "fitness" in names else STAGES
     variations = Space(base, space or {}, arguments.method.get("options", ()), kinds)
     as_read = read_data(data, arguments)
@@ -86,37 +91,46 @@ def design_tuning(
     prepared.pair(base)
     objectives = objectives_for(names, variations, training.outcome)
 
-    rows = (
-        Plan(repeats=1, test_size=holdout)
-        .split(training, child_seed(seed, RunStream.TUNING_HOLDOUT))[0]
-        .train
-    )
-    inner = [
-        replace(fold, train=rows[fold.train], test=rows[fold.test])
-        for fold in arguments.plan.split(
-            training.take_samples(rows), child_seed(seed, RunStream.TUNING_FOLDS)
+    plan = arguments.plan
+
+    def round_on(rows: Ints) -> Round:
+        folds = plan.split(training.take_samples(rows), child_seed(seed, RunStream.TUNING_FOLDS))
+        if "stability" in names and len(folds) < 2:
+            raise InputError("Stability needs at least two folds. Raise --repeats.")
+        return Round(
+            prepared=prepared,
+            space=variations,
+            objectives=objectives,
+            inner=[replace(fold, train=rows[fold.train], test=rows[fold.test]) for fold in folds],
+            seed=seed,
+            prune=prune and names in (("accuracy",), ("fitness",)),
         )
-    ]
-    if "stability" in names and len(inner) < 2:
-        raise InputError("Stability needs at least two folds. Raise --repeats.")
-    tuning = as_read.take_samples(as_read.X.index.isin(prepared.dataset.X.index[rows]))
-    seen = prepared.tuned.copy()
-    seen[rows] = True
-    outer = arguments.plan.split(training, seed)
-    batches = prepared.batch_folds(seed)
+
+    rows, exposures = np.arange(len(training.X)), list(prepared.exposures.values())
+    every = plan.split(training, seed)
+    if holdout:
+        hiding, stream = (
+            Plan(repeats=1, test_size=holdout),
+            child_seed(seed, RunStream.TUNING_HOLDOUT),
+        )
+        rows = hiding.split(replace(training, cohorts=None), stream)[0].train
+        exposures.append(Exposure(np.isin(np.arange(len(training.X)), rows), []))
+    elif plan.test_size is None:
+        every = [fold for fold in every if fold.repeat == 0]  # which tests each sample once
+    outer, batches = (
+        on_unseen_samples(each, training, exposures) for each in (every, prepared.batch_folds(seed))
+    )
+    final = round_on(rows)
+    seen = as_read.take_samples(as_read.X.index.isin(prepared.dataset.X.index[rows]))
     design = PlannedTuning(
-        prepared=prepared,
-        space=variations,
-        objectives=objectives,
-        plan=arguments.plan,
-        inner=inner,
-        outer=on_unseen_samples(outer, training, seen),
-        batches=on_unseen_samples(batches, training, seen),
-        overlap=overlap_ratio(outer),
-        tuned_on=tuple(sorted({*base.tuned_on, *marks(tuning)})),
-        seed=seed,
+        final=final,
+        outer=outer,
+        batches=batches,
+        blind=[final if holdout else round_on(fold.train) for fold in (*outer, *batches)],
+        marks=dict(zip(rows.tolist(), marks(seen), strict=True)),
+        overlap=overlap_ratio(every),
+        plan=plan,
         trials=trials,
-        prune=prune and names in (("accuracy",), ("fitness",)),
         storage=storage,
     )
     return design, arguments.setting

@@ -12,7 +12,7 @@ from genehive.workflows.tuning.space import Space
 
 
 @dataclass(frozen=True)
-class Objective:
+class Goal:
     """``metric`` is its name in MLflow and in the table of trials."""
 
     name: str
@@ -27,11 +27,11 @@ class Objective:
 OBJECTIVES = {
     objective.name: objective
     for objective in (
-        Objective("accuracy", "held_out.{measure}", "{label}", True),
-        Objective("fitness", "optimistic.score", "search fitness", True),
-        Objective("size", "genes", "genes", False),
-        Objective("stability", "stability", "stability", True),
-        Objective("time", "seconds", "seconds a fit", False),
+        Goal("accuracy", "held_out.{measure}", "{label}", True),
+        Goal("fitness", "optimistic.score", "search fitness", True),
+        Goal("size", "genes", "genes", False),
+        Goal("stability", "stability", "stability", True),
+        Goal("time", "seconds", "seconds a fit", False),
     )
 }
 
@@ -44,7 +44,7 @@ def objective_names(given: Any) -> tuple[str, ...]:
     return names
 
 
-def objectives_for(names: tuple[str, ...], space: Space, outcome: Outcome) -> list[Objective]:
+def objectives_for(names: tuple[str, ...], space: Space, outcome: Outcome) -> list[Goal]:
     """Return the objectives, or refuse a space in which they cannot be compared."""
     chosen = [_fitness(space) if name == "fitness" else OBJECTIVES[name] for name in names]
     words = outcome.to_dict()
@@ -54,7 +54,7 @@ def objectives_for(names: tuple[str, ...], space: Space, outcome: Outcome) -> li
     ]
 
 
-def _fitness(space: Space) -> Objective:
+def _fitness(space: Space) -> Goal:
     base = space.base
     if base.fitness is None or base.fitness.spec.multi_objective:
         raise InputError(

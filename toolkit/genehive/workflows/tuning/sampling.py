@@ -26,7 +26,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from genehive.errors import InputError, import_extra
 from genehive.files import digest
 from genehive.runs.tracking.location import database_file, is_server, without_password
-from genehive.workflows.tuning.objectives import Objective
+from genehive.workflows.tuning.objectives import Goal
 from genehive.workflows.tuning.space import Dimension
 
 _STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
@@ -44,7 +44,7 @@ class Trials:
         self,
         storage: str | None,
         name: str,
-        objectives: Sequence[Objective],
+        objectives: Sequence[Goal],
         seed: int,
         *,
         tracked_in: str | None = None,

@@ -1,6 +1,7 @@
 """What a tuning may change: the options that declare a range, and any stage offered a choice."""
 
 from collections.abc import Callable, Collection, Mapping
+from copy import copy
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import product
@@ -67,12 +68,16 @@ class Space:
         }
         entries = {key: given for key, given in wanted.items() if key not in STAGES}
         self.options: dict[Place, Dimension] = {}
+        self.by_pattern: set[Place] = set()
         for key, given in (entries or dict.fromkeys(f"{kind}.*" for kind in kinds)).items():
             found = self._matches(key, given, stages, fixed)
             if entries and not found:
                 known = [f"{s.key}.{name}" for s in stages.values() for name in s.options]
                 raise unknown_name("option to tune", key, [*STAGES, *known])
             self.options |= found if "*" not in key else found | self.options
+            self.by_pattern = (
+                self.by_pattern | set(found) if "*" in key else self.by_pattern - set(found)
+            )
         if not self.dimensions:
             raise InputError(
                 f"The method {base.name} declares nothing to tune. Give --space a range."
@@ -81,6 +86,17 @@ class Space:
     @property
     def dimensions(self) -> list[Dimension]:
         return [*self.choices, *self.options.values()]
+
+    def in_base(self, place: Place) -> bool:
+        """Whether the option belongs to the method as given, with no other stages on offer."""
+        return not self.choices and _stage_at(self.base, place) is not None
+
+    def without(self, places: Collection[Place]) -> "Space":
+        narrowed = copy(self)
+        narrowed.options = {
+            place: each for place, each in self.options.items() if place not in places
+        }
+        return narrowed
 
     def draw(self, pick: Callable[[Dimension], Any]) -> Method:
         """Choose the stages, and then only those options that the chosen stages have."""
