@@ -1,7 +1,7 @@
 """What goes wrong for users of similar tools, tried on every component that it could touch.
 
 Caps, forced genes and limits are in plugins/searches/test_every_search.py, leakage is in
-toolkit/validation/test_no_leakage.py, and killed studies are in toolkit/workflows/study/test_resume.py.
+toolkit/validation/test_no_leakage.py, and killed studies are in test_resume.py.
 """
 
 import ast

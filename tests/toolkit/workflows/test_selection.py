@@ -258,7 +258,8 @@ def test_a_withheld_call_counts_as_wrong(planted):
 
 
 def test_a_file_cannot_have_code_imported_without_trust(planted, tmp_path, monkeypatch):
-    source = "import sklearn.naive_bayes as nb\nopen('imported', 'w').close()\nclass Own(nb.GaussianNB): pass\n"
+    source = "import sklearn.naive_bayes as nb\nopen('imported', 'w').close()\n"
+    source += "class Own(nb.GaussianNB): pass\n"
     (tmp_path / "theirs.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
     files = {

@@ -12,7 +12,6 @@ from genehive.files import write_csv
 from genehive.results.record import stored_as
 from genehive.results.signal import signal_of
 from genehive.results.study import (
-    ONLY_BATCHES,
     StudyRecord,
     shown,
     table_lines,
@@ -138,8 +137,8 @@ def _on_data(result: Comparison, name: str) -> Iterator[str]:
         yield f"On {name}, only the {data['tested']} samples that no tuning saw were tested."
     if held_out and all(each and each["interval"][0] <= each["chance"] for each in held_out):
         yield f"On {name}, no method does better than chance."
-    elif rows and all(signal_of(row, data.get("batch_alone")) == "confounded" for row in rows):
-        yield f"On {name}, no signal was shown beyond the batches: {ONLY_BATCHES}"
+    elif rows and all(signal_of(row) == "confounded" for row in rows):
+        yield f"On {name}: {rows[0]['confounders']['reason']}"
     elif pairs:
         leader = pairs[0]["method"]
         beaten = [p["versus"] for p in pairs if p["method"] == leader and p["p_holm"] <= LEVEL]

@@ -44,6 +44,7 @@ class SelectionRecord(Record):
     size_curve: list[dict[str, float]] | None = None
     batches: dict[str, Any] | None = None
     cohorts: dict[str, Any] | None = None
+    confounders: dict[str, Any] | None = None
     permutation: Permutation | None = None
     validation: dict[str, Any] | None = None
     search: Search | None

@@ -11,8 +11,6 @@ import pandas as pd
 from genehive.errors import printable
 from genehive.results.record import Record
 
-ONLY_BATCHES = "they cannot be left out, so every score may only measure batch."
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class StudyRecord(Record, ABC):

@@ -15,7 +15,6 @@ from genehive.pipeline.stages import check_trusted
 from genehive.results.record import stored_as, unstored
 from genehive.results.signal import signal_of
 from genehive.results.study import (
-    ONLY_BATCHES,
     StudyRecord,
     shown,
     table_lines,
@@ -137,8 +136,8 @@ class Tuning(StudyRecord):
                 "No signal was shown: on the unseen samples, the tuned method is no better than "
                 f"chance ({self.outcome.shown(held_out['chance'])}) within its uncertainty."
             )
-        elif signal_of(self.tuned, self.data.get("batch_alone")) == "confounded":
-            finding = f"No signal was shown beyond the batches: {ONLY_BATCHES}"
+        elif signal_of(self.tuned) == "confounded":
+            finding = self.tuned["confounders"]["reason"]
         elif self.best == 0:
             finding = "No trial beat the defaults."
         elif gain is None:

@@ -19,17 +19,16 @@ def verdict(result: SelectionRecord) -> list[str]:
     def about(score: float) -> str:
         return outcome.shown(score, roughly=True)
 
+    notes = [note] if (note := (result.confounders or {}).get("note")) else []
     if result.signal == "not-shown":
         return [
             f"No signal was shown: the held-out {outcome.label}, {outcome.shown(estimate)}, is no "
             f"better than chance ({outcome.shown(chance)}) within its uncertainty, from "
-            f"{held_out['samples']} samples. Do not rely on this panel."
+            f"{held_out['samples']} samples. Do not rely on this panel.",
+            *notes,
         ]
-    if result.signal == "confounded":
-        return [
-            f"No signal was shown beyond the batches: they cannot be left out, so the "
-            f"held-out {about(estimate)} may only measure batch. Do not rely on this panel."
-        ]
+    if result.signal == "confounded" and result.confounders:
+        return [result.confounders["reason"]]
     population = "another laboratory's samples" if result.cohorts else "new samples like these"
     low, high = held_out["interval"]
     sentences = [
@@ -48,13 +47,7 @@ def verdict(result: SelectionRecord) -> list[str]:
     if result.method["include"]:
         sentences.append("That holds only if the included genes were chosen without these samples.")
     sentences += _against_controls(result, estimate)
-    if not result.batches and any(
-        each["kind"] == "batch-confounded" for each in result.data["findings"]
-    ):
-        sentences.append(
-            f"Part of that may be batch, which alone gives {about(result.data['batch_alone'])}: "
-            "do not rely on calls of a class that lies within one batch."
-        )
+    sentences += notes
     if (across := fall_across_batches(vars(result), outcome)) is not None:
         sentences.append(f"On a batch that it has never seen, it reaches only {about(across)}.")
     if result.stability is not None and result.stability < _UNSTABLE_BELOW:

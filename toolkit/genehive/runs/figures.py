@@ -12,6 +12,7 @@ from genehive.runs.preparing import Prepared
 from genehive.runs.session import Attempt, Failure
 from genehive.runs.tracking import Run
 from genehive.runs.tracking.runs import curves_of, metrics_of, params_of
+from genehive.validation.confounders import confounders
 from genehive.validation.estimate import (
     held_out_figures,
     held_out_score,
@@ -39,12 +40,14 @@ def figures_of(
     """Take the panel's and the search's figures from ``fits``, and held-out ones from the rest."""
     training, cohorts = prepared.training, prepared.dataset.cohorts
     held_out = held_out_figures(folds, training) if folds else {}
+    across = held_out_score(batches, training) if batches else None
     brief = {key: each for key, each in held_out.items() if not isinstance(each, list | dict)}
     return {
         "held_out": brief | {"interval": held_out["interval"]} if folds else None,
         "folds": identity_of([each.fold for each in folds], prepared.dataset.X.index),
-        "batches": {training.outcome.measure: held_out_score(batches, training)}
-        if batches
+        "batches": {training.outcome.measure: across} if batches else None,
+        "confounders": confounders(prepared.dataset, training, folds, across_batches=across)
+        if folds
         else None,
         "cohorts": left_out_figures(folds, sorted(set(cohorts)), training, "cohort")
         if cohorts is not None and folds and folds[0].fold.cohort

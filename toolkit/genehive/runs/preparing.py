@@ -97,12 +97,6 @@ class Prepared:
         doubts = [each for each in self.inspection.findings if each.kind.endswith("-confounded")]
         return [*self.dataset.notes, *(each.message for each in doubts)]
 
-    @property
-    def batch_alone(self) -> float | None:
-        """The score that the batches give away, if they are confounded with the outcome."""
-        confounded = any(each.kind == "batch-confounded" for each in self.inspection.findings)
-        return self.inspection.batch_alone if confounded else None
-
     def require_outcome(self) -> None:
         if self.training.y is None:
             raise InputError(

@@ -19,6 +19,7 @@ from genehive.runs.forecast import Forecast
 from genehive.runs.preparing import Pairing, Prepared
 from genehive.runs.session import Session
 from genehive.runs.workspace import Workspace
+from genehive.validation.confounders import confounders
 from genehive.validation.estimate import held_out_score, left_out_figures, summarise
 from genehive.validation.outer import FoldResult
 from genehive.validation.permutation import permutation_test, run_shuffle
@@ -109,7 +110,7 @@ def select(
             method=prepared.named(composed).to_dict(),
             seed=seed,
             data=_describe_data(prepared),
-            signal=signal_of(figures, prepared.batch_alone),
+            signal=signal_of(figures),
             genes=panel_table(dataset, fitted.panel, fitted.references, folds),
             predictions=predictions_table(dataset.X.index, prepared.training, folds),
             fitted_model=model,
@@ -180,7 +181,8 @@ def _validated(
         figures["batches"] = left_out_figures(
             left_out, sorted(set(dataset.batches)), training, "batch"
         )
-    return figures
+    across = figures.get("batches", {}).get(training.outcome.measure)
+    return figures | {"confounders": confounders(dataset, training, results, across_batches=across)}
 
 
 def _shuffled_scores(

@@ -130,7 +130,8 @@ def test_nothing_is_reused_after_a_users_own_code_has_changed(planted):
 
 def test_nothing_is_reused_after_a_helper_module_has_changed(planted, tmp_path, monkeypatch):
     Path("own_rule.py").write_text(
-        "from sklearn.naive_bayes import GaussianNB\nimport own_helper\nclass Own(GaussianNB): pass\n"
+        "from sklearn.naive_bayes import GaussianNB\nimport own_helper\n"
+        "class Own(GaussianNB): pass\n"
     )
     Path("own_helper.py").write_text("WEIGHT = 1\n")
     monkeypatch.syspath_prepend(tmp_path)

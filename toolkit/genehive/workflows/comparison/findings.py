@@ -123,7 +123,6 @@ def _describe_data(cell: Cell) -> dict[str, Any]:
         "classes": len(dataset.classes),
         "tested": len({row for each in cell.fits for row in each.fold.test.tolist()}),
         "notes": cell.prepared.notes,
-        "batch_alone": cell.prepared.batch_alone,
     }
 
 

@@ -146,7 +146,6 @@ class PlannedTuning:
                 "name": prepared.dataset.name,
                 "checksum": prepared.dataset.checksum,
                 "notes": prepared.notes,
-                "batch_alone": prepared.batch_alone,
             },
             "samples": {
                 "tuned_on": len(self.marks),
