@@ -81,13 +81,14 @@ def params_of(
         A result's ``outcome``, ``held_out.samples`` and ``validation.identity``.
     """
     outcome = outcome or {}
+    classes = listing(outcome.get("classes") or ()) or None
     params = {
         "method": method["name"],
         "data": data,
         "data_checksum": checksum,
         "seed": seed,
-        "outcome": outcome.get("name") or outcome.get("kind"),
-        "classes": listing(outcome.get("classes") or ()) or None,
+        "outcome": outcome.get("name") or classes or outcome.get("kind"),
+        "classes": classes,
         "tested": tested,
         "folds": folds and folds[:SHORT_DIGEST],
     }
@@ -104,7 +105,7 @@ def _settings(method: Mapping[str, Any]) -> dict[str, Any]:
         for stage in stages:
             prefix = f"{kind}.{stage['name']}" if chained else kind
             settings |= {f"{prefix}.{name}": value for name, value in stage["options"].items()}
-    limits = method.keys() - {"name", "tuned_on", *STAGES}
+    limits = method.keys() - {"name", "tuned_on", "tuned_folds", *STAGES}
     return settings | {name: method[name] for name in sorted(limits) if method[name]}
 
 

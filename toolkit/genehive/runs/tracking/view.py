@@ -10,8 +10,8 @@ VIEW_TAG = f"mlflow.sharedViewState.{_NAME}"
 _ALIKE = ("data", "outcome", "tested", "folds", "data_checksum")
 # In pixels, to fit a window of 1280. A metric that no run has gets no column.
 _WIDTHS = {
-    "attributes.`Run Name`": 400,
-    "runDateAndNestInfo": 125,
+    "attributes.`Run Name`": 390,
+    "runDateAndNestInfo": 135,
     "metrics.`genes`": 80,
     "metrics.`held_out.balanced_accuracy`": 195,
     "metrics.`held_out.concordance`": 150,
