@@ -105,7 +105,8 @@ class Dataset:
         """What the values are. Fits and models are told this, and do not guess again."""
         if len(set(self.cohort_values.values())) > 1:
             return Values("log")
-        return recognise_values(self.X.to_numpy(np.float64), self.values_kind)
+        X, genes = self.X.to_numpy(np.float64), self.X.columns
+        return recognise_values(X, self.values_kind, genes=genes, undetected=self.undetected)
 
     @property
     def made_logarithms(self) -> bool:

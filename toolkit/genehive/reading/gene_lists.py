@@ -1,12 +1,15 @@
 """Finds in a cohort the genes that a user names, one by one or in a file."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from genehive.arrays import Ints
 from genehive.dataset import Dataset
@@ -19,6 +22,11 @@ from genehive.reading.tables import Grid, named, texts_of
 
 _LINES_TRIED = 12
 """Names lie in a table's header, or in one of its first columns of text."""
+_LIST_SUFFIXES = ("", ".txt", ".csv", ".tsv", ".grp", ".gmt", ".list", ".lst", ".genes")
+_CELL, _NAME = re.compile(r'[^\t\n,;"]+'), re.compile(r'[^\s,;"]+')
+_NUMBER = re.compile(r"[-+]?[\d.]+([eE][-+]?\d+)?")
+_CHANCE_OVERLAP = 0.02
+"""Two platforms' own IDs agree no further than this, in their control probes."""
 
 
 def find_genes(given: Any, dataset: Dataset, option: str, *, absent_ok: bool = False) -> list[str]:
@@ -43,10 +51,11 @@ def among_candidates(dataset: Dataset, candidates: Any) -> Dataset:
     """Keep only these genes, in the cohort's own order."""
     matches = _matches(candidates, dataset, "--candidates")
     columns: Ints = np.sort(matches.all_places)
-    if not len(columns):
+    if len(columns) <= _CHANCE_OVERLAP * min(len(matches.wanted), dataset.X.shape[1]):
         raise InputError(
-            f"The data have none of the candidates, such as {listing(matches.wanted, 3)}. "
-            + _remedy(matches, dataset)
+            f"The data have {len(columns) or 'none'} of the {len(matches.wanted):,} candidates: they "
+            f"have {listing(dataset.X.columns[-2:])}, the candidates {listing(matches.absent[-2:])}. "
+            "Give the candidates as symbols or a chip file, and the data's symbols with --annotation."
         )
     note = f"Kept the {len(columns):,} of {dataset.X.shape[1]:,} genes that are candidates."
     if absent := matches.absent:
@@ -67,14 +76,15 @@ def _remedy(matches: Matches, dataset: Dataset) -> str:
 
 
 def _matches(given: Any, dataset: Dataset, option: str) -> Matches:
-    several = isinstance(given, Iterable) and not isinstance(given, str)
+    several = isinstance(given, Iterable) and not isinstance(given, str | pd.DataFrame)
     wanted = []
     for each in given if several else [given]:
-        text = names.tidy(names.as_text(each))
-        if text in dataset.X.columns:
+        if isinstance(each, os.PathLike | Dataset | pd.DataFrame):
+            wanted += _genes_in(each, dataset) or [""]
+        elif (text := names.tidy(names.as_text(each))) in dataset.X.columns:
             wanted.append(text)
-        elif isinstance(each, os.PathLike) or _is_path(text):
-            wanted += _genes_in(locate(each), dataset)
+        elif _is_path(text):
+            wanted += _genes_in(each, dataset) or [""]
         else:
             wanted += map(str.strip, text.split(","))
     if not any(wanted) and (wanted or option == "--candidates"):
@@ -90,18 +100,44 @@ def _match(wanted: Iterable[str], dataset: Dataset) -> Matches:
 def _is_path(text: str) -> bool:
     """A file that is not there is reported as a file, if it is named like one."""
     named_so = text.startswith("example:") or names.is_file(text)
-    return bool(text) and (named_so or os.path.exists(os.path.expanduser(text)))
+    return bool(text) and (named_so or os.path.isfile(os.path.expanduser(text)))
 
 
-def _genes_in(path: Path, dataset: Dataset) -> list[str]:
-    """Return the line of a file, across or down, that names most of the cohort's genes."""
-    table = load(Source(path, labelled=True))
-    if isinstance(table, Grid):
+def _genes_in(given: Any, dataset: Dataset) -> list[str]:
+    """Return the line of a table, across or down, that names most of the cohort's genes."""
+    if isinstance(given, Dataset):
+        symbols = [] if given.symbols is None else [texts_of(given.symbols)]
+        lines = [texts_of(given.X.columns), *symbols]
+    elif isinstance(given, pd.DataFrame):
+        lines = _lines_of(Grid.from_frame(given), dataset)
+    elif (listed := _plain_list(source := Source(locate(given), labelled=True))) is not None:
+        headed = listed and (" " in listed[0] or names.annotation_places(listed[:1]))
+        return listed[1:] if headed and not _match(listed[:1], dataset).found.any() else listed
+    elif isinstance(table := load(source), Grid):
         lines = _lines_of(table, dataset)
     else:
         lines = [names.made_unique(named(table.genes, np.shape(table.values)[1], "g"))]
         lines += [] if table.symbols is None else [texts_of(table.symbols)]
     return max(lines, key=lambda line: (_match(line, dataset).found.sum(), len(set(line))))
+
+
+def _plain_list(source: Source) -> list[str] | None:
+    """Return the names in a file of text that holds nothing else, or in a GMT file's sets."""
+    suffix = Path(source.name).suffix.lower()
+    if not source.path.is_file() or suffix not in _LIST_SUFFIXES:
+        return None
+    source.check_size()
+    lines = (line for line in source.lines("replace") if line.strip() and line[0] != "#")
+    if suffix == ".gmt":
+        return [names.tidy(gene) for line in lines for gene in line.split("\t")[2:]]
+    head = list(islice(lines, _LINES_TRIED))
+    rows = [row for row in map(_NAME.findall, head) if len(row) > 1]
+    if len(rows) > 1 and (
+        names.annotation_places(rows[0]) or any(map(_NUMBER.fullmatch, chain(*rows[1:])))
+    ):
+        return None
+    cells = _NAME if rows and len(rows) == len(head) else _CELL
+    return [names.tidy(cell) for line in chain(head, lines) for cell in cells.findall(line)]
 
 
 def _lines_of(grid: Grid, dataset: Dataset) -> list[list[str]]:
