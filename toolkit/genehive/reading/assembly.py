@@ -164,7 +164,8 @@ def _choose_columns(
         for name in (request.label_column, request.group_column, request.batch_column)
     )
     if label is None and request.may_have_classes:
-        taken = (group, batch, *_taken(request, columns))
+        others = [key for key in _taken(request, columns) if not names.is_a(names.LABEL, key)]
+        taken = (group, batch, *others)
         free, free_own = (
             {key: cells for key, cells in each.items() if key not in taken} for each in (sheet, own)
         )

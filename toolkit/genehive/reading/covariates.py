@@ -33,7 +33,7 @@ def describe_covariate(name: str, cells: Sequence[str], labelled: Bools) -> Cova
     sizes = Counter(each for each in entries if each and folded(each) not in roles.UNKNOWN)
     if (len(sizes) if words else distinct) < 2:
         raise InputError(f"The covariate {name} does not vary among these samples. Leave it out.")
-    if len(sizes) > min(_MOST_LEVELS, max(2, sizes.total() // 2)):
+    if len(sizes) > min(_MOST_LEVELS, max(3, sizes.total() // 2)):
         raise InputError(
             f"The covariate {name} has {len(sizes)} different entries ({listing(sizes, 3)}), too "
             "many to learn from. Combine them into a few, or leave it out."

@@ -53,9 +53,10 @@ def among_candidates(dataset: Dataset, candidates: Any) -> Dataset:
     columns: Ints = np.sort(matches.all_places)
     if len(columns) <= _CHANCE_OVERLAP * min(len(matches.wanted), dataset.X.shape[1]):
         raise InputError(
-            f"The data have {len(columns) or 'none'} of the {len(matches.wanted):,} candidates: they "
-            f"have {listing(dataset.X.columns[-2:])}, the candidates {listing(matches.absent[-2:])}. "
-            "Give the candidates as symbols or a chip file, and the data's symbols with --annotation."
+            f"The data have {len(columns) or 'none'} of the {len(matches.wanted):,} candidates. "
+            f"Their genes are named like {dataset.X.columns[-1]}, and the candidates like "
+            f"{matches.wanted[-1]}. Give the candidates as symbols or a chip file, and the data's "
+            "symbols with --annotation."
         )
     note = f"Kept the {len(columns):,} of {dataset.X.shape[1]:,} genes that are candidates."
     if absent := matches.absent:
@@ -87,9 +88,10 @@ def _matches(given: Any, dataset: Dataset, option: str) -> Matches:
             wanted += _genes_in(each, dataset) or [""]
         else:
             wanted += map(str.strip, text.split(","))
-    if not any(wanted) and (wanted or option == "--candidates"):
+    matches = _match(wanted, dataset)
+    if not matches.wanted and (wanted or option == "--candidates"):
         raise InputError(f"{option} names no genes. Give names, or a file with one on each line.")
-    return _match(wanted, dataset)
+    return matches
 
 
 def _match(wanted: Iterable[str], dataset: Dataset) -> Matches:
