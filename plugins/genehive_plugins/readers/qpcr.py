@@ -48,7 +48,7 @@ def find(header: list[str]) -> Places | None:
 
 def matrix_of(grid: Grid, places: Places, source: Source) -> Matrix:
     """Average the wells of each sample and target. It is undetected if none of them amplified."""
-    table = pd.DataFrame(grid.text_columns())
+    table = pd.DataFrame(grid.text_columns(), dtype=object)
     titles = {name: names.heading(name) for name in table}
     sample, target, cycles = table.columns[list(places)]
     is_well = (table[target] != "") & (table[sample] != sample)

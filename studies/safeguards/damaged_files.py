@@ -1,6 +1,6 @@
 """Damage small files of every text format at random. Only an InputError of one line may come out.
 
-python studies/fuzz_readers.py --seconds 120
+python studies/safeguards/damaged_files.py [--quick] [--out FILE]
 """
 
 import argparse
@@ -8,7 +8,6 @@ import random
 import re
 import runpy
 import tempfile
-import time
 import traceback
 import warnings
 from collections import Counter
@@ -18,7 +17,7 @@ import genehive
 from genehive.inspection import inspect, prepare
 from genehive_plugins.readers import delimited
 
-TESTS = Path(__file__).parents[1] / "tests" / "plugins" / "readers"
+TESTS = Path(__file__).parents[2] / "tests" / "plugins" / "readers"
 SPLINTERS = [
     *"\t\n\r,;|\"'{}#!^%@=:. -9x\0\x1b\u00e9\u2212\u00b2\ufeff",
     *("", "NA", "inf", "1e308", "1,5", "class", "sample", "gene", "patient", "Total", "9" * 30),
@@ -30,6 +29,7 @@ OPTIONS = [
     {"label_column": "class"},
     {"group_column": "sample", "batch_column": "G1"},
     {"decimal": "comma"},
+    {"annotation": {"G1": "A", "G3": "A"}},
     {"known_genes": ["G1", "TNMD"]},
     {"classes": "ALL,AML", "positive_class": "AML"},
 ]
@@ -38,7 +38,11 @@ OPTIONS = [
 def seed_files():
     files = runpy.run_path(str(TESTS / "test_formats.py"))["TEXTS"]
     tables = runpy.run_path(str(TESTS / "test_delimited.py"))
+    laboratory = runpy.run_path(str(TESTS / "test_laboratory_files.py"))
+    for name, (_, top, row, bottom) in laboratory["PROGRAMS"].items():
+        files[f"{name}.txt"] = top + "".join(row.format(g=f"G{n}", n=n) for n in (1, 7, 3)) + bottom
     return files | {
+        "wells.csv": laboratory["WELLS"],
         "rows.csv": tables["ROWS"],
         "columns.csv": tables["COLUMNS"],
         "european.csv": tables["european"](tables["COLUMNS"]),
@@ -66,7 +70,7 @@ def attempt(path, sound, rng):
     delimited._BLOCK_CHARACTERS = rng.choice([20, 100_000])
     delimited._LARGE_FILE_BYTES = rng.choice([0, 100_000])
     try:
-        dataset = genehive.read(**{"path": sound, role: path}, **rng.choice(OPTIONS))
+        dataset = genehive.read(**rng.choice(OPTIONS) | {"path": sound, role: path})
         inspect(dataset)
         prepare(dataset)
     except genehive.InputError as error:
@@ -76,7 +80,8 @@ def attempt(path, sound, rng):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=120, help="CPU time to spend")
+    parser.add_argument("--quick", action="store_true", help="300 files instead of 40,000")
+    parser.add_argument("--out", type=Path, help="the table; in a full run, damaged_files.md")
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
     rng, files, outcomes = random.Random(given.seed), seed_files(), Counter()
@@ -84,7 +89,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         sound = Path(folder, "sound.csv")
         sound.write_text(files["table.csv"])
-        while time.process_time() < given.seconds:
+        for _ in range(300 if given.quick else 40_000):
             name = rng.choice(list(files))
             path, text = Path(folder, name), damaged(files[name], rng)
             path.write_bytes(text.encode())
@@ -97,7 +102,10 @@ def main():
                 if not outcomes[fault]:
                     print(f"{fault}: {error}\n  {name}: {text!r}")
                 outcomes[fault] += 1
-    print(*(f"{count:>8,} {outcome}" for outcome, count in outcomes.most_common()), sep="\n")
+    rows = (f"| {outcome} | {count:,} |\n" for outcome, count in outcomes.most_common())
+    print(table := "| outcome | damaged files |\n|---|---|\n" + "".join(rows))
+    if given.out or not given.quick:
+        (given.out or Path(__file__).with_suffix(".md")).write_text(table)
     raise SystemExit(len(set(outcomes) - {"read", "refused"}))
 
 
