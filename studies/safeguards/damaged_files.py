@@ -1,9 +1,9 @@
-"""Damage small files of every text format at random. Only an InputError of one line may come out.
+"""Reading damaged files.
 
-python studies/safeguards/damaged_files.py [--quick] [--out FILE]
+Small files of every text format are damaged at random, and read as data, labels or an annotation.
+Each must be read, or refused in one line.
 """
 
-import argparse
 import random
 import re
 import runpy
@@ -12,6 +12,9 @@ import traceback
 import warnings
 from collections import Counter
 from pathlib import Path
+from unittest.mock import patch
+
+from studies.common import Study
 
 import genehive
 from genehive.inspection import inspect, prepare
@@ -67,10 +70,10 @@ def attempt(path, sound, rng):
     """Read a file as data, as labels or as an annotation, and say how that went."""
     role = rng.choice(["path", "path", "path", "labels", "annotation"])
     # Small blocks put block edges, and the path for large files, within reach of a small file.
-    delimited._BLOCK_CHARACTERS = rng.choice([20, 100_000])
-    delimited._LARGE_FILE_BYTES = rng.choice([0, 100_000])
+    block, large = rng.choice([20, 100_000]), rng.choice([0, 100_000])
     try:
-        dataset = genehive.read(**rng.choice(OPTIONS) | {"path": sound, role: path})
+        with patch.multiple(delimited, _BLOCK_CHARACTERS=block, _LARGE_FILE_BYTES=large):
+            dataset = genehive.read(**rng.choice(OPTIONS) | {"path": sound, role: path})
         inspect(dataset)
         prepare(dataset)
     except genehive.InputError as error:
@@ -79,17 +82,12 @@ def attempt(path, sound, rng):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="300 files instead of 40,000")
-    parser.add_argument("--out", type=Path, help="the table; in a full run, damaged_files.md")
-    parser.add_argument("--seed", type=int, default=0)
-    given = parser.parse_args()
-    rng, files, outcomes = random.Random(given.seed), seed_files(), Counter()
-    warnings.simplefilter("error")
-    with tempfile.TemporaryDirectory() as folder:
+    study = Study(__doc__, seed=0)
+    rng, files, outcomes = random.Random(study.seed), seed_files(), Counter()
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="error"):
         sound = Path(folder, "sound.csv")
         sound.write_text(files["table.csv"])
-        for _ in range(300 if given.quick else 40_000):
+        for _ in range(study.size(40_000, quick=300)):
             name = rng.choice(list(files))
             path, text = Path(folder, name), damaged(files[name], rng)
             path.write_bytes(text.encode())
@@ -102,11 +100,8 @@ def main():
                 if not outcomes[fault]:
                     print(f"{fault}: {error}\n  {name}: {text!r}")
                 outcomes[fault] += 1
-    rows = (f"| {outcome} | {count:,} |\n" for outcome, count in outcomes.most_common())
-    print(table := "| outcome | damaged files |\n|---|---|\n" + "".join(rows))
-    if given.out or not given.quick:
-        (given.out or Path(__file__).with_suffix(".md")).write_text(table)
-    raise SystemExit(len(set(outcomes) - {"read", "refused"}))
+    study.show("Outcomes", [{"outcome": key, "files": count} for key, count in outcomes.items()])
+    assert set(outcomes) <= {"read", "refused"}
 
 
 if __name__ == "__main__":

@@ -1,18 +1,13 @@
 """Time and memory of reading 1,000 x 60,000, beside the fastest general readers.
 
-    python studies/speed/reading.py [--quick] [--out FILE]
-
 The same values are written to a temporary folder (1.5 GB) as a tall and a wide TSV and as Parquet;
 50 samples also go into a folder as GDC lays it out. polars is timed if it is installed. Each
 reader runs on one thread, in a process of its own, and its values are compared with those written.
 """
 
-import argparse
 import os
 import resource
-import statistics
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
 from multiprocessing import get_context
@@ -20,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from studies.common import Study, cpu_seconds
 
 import genehive
 
@@ -83,7 +79,7 @@ READERS = {
 }
 
 
-def measure(reader, path, expected, repeats):
+def measure(reader, path, expected):
     read, values_of, _ = READERS[reader]
     result = read(path)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
@@ -91,13 +87,10 @@ def measure(reader, path, expected, repeats):
     values = values if reader == "genehive" or path.suffix == ".parquet" else values.T
     found = values[GRID] / (10_000 if path.is_dir() else 1)
     np.testing.assert_allclose(found, expected[: len(found)], rtol=1e-12)
-    shape, times = values.shape, []
+    size = "{:,} x {:,}".format(*values.shape)
     del result, values
-    for _ in range(repeats):
-        started = time.process_time()
-        read(path)
-        times.append(time.process_time() - started)
-    return f"{shape[0]:,} x {shape[1]:,} | {statistics.median(times):.2f} | {peak:,.0f}"
+    seconds = cpu_seconds(lambda: read(path), warm_up=False)
+    return {"samples x genes": size, "CPU s": seconds, "peak MB": peak}
 
 
 def alone(work, *arguments):
@@ -107,23 +100,19 @@ def alone(work, *arguments):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="small files, and genehive alone")
-    parser.add_argument("--out", type=Path, help="the table; in a full run, reading.md")
-    given = parser.parse_args()
+    study = Study(__doc__)
     os.environ["POLARS_MAX_THREADS"] = "1"
-    run = (lambda work, *arguments: work(*arguments)) if given.quick else alone
-    readers = ["genehive"] if given.quick else list(filter(find_spec, READERS))
-    lines = ["| file | reader | samples x genes | CPU s | peak MB |", "|---|---|---|---|---|"]
+    run = study.size(alone, quick=lambda work, *arguments: work(*arguments))
+    readers = study.size(list(filter(find_spec, READERS)), quick=["genehive"])
     with tempfile.TemporaryDirectory() as folder:
-        expected = run(write_files, Path(folder), *((10, 2000) if given.quick else (1000, 60_000)))
-        for form, title in FORMS.items():
-            for reader in (each for each in readers if form in READERS[each][2]):
-                figures = run(measure, reader, Path(folder, form), expected, 3)
-                lines.append(f"| {title} | {reader} | {figures} |")
-    print(table := "\n".join(lines))
-    if given.out or not given.quick:
-        (given.out or Path(__file__).with_suffix(".md")).write_text(table + "\n")
+        expected = run(write_files, Path(folder), *study.size((1000, 60_000), quick=(10, 2000)))
+        rows = [
+            {"file": title, "reader": reader} | run(measure, reader, Path(folder, form), expected)
+            for form, title in FORMS.items()
+            for reader in readers
+            if form in READERS[reader][2]
+        ]
+    study.show("Median of three readings, after a first", rows)
 
 
 if __name__ == "__main__":

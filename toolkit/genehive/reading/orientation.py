@@ -55,10 +55,10 @@ def _evidence(grid: Grid, side_columns: Sequence[int], clues: Clues) -> Iterator
         asked = {name.casefold() for name in clues.columns}
         down = any(not asked.isdisjoint(map(str.casefold, side)) for side in sides)
         yield not asked.isdisjoint(map(str.casefold, top)), down
-    if clues.genes:
-        genes = set(loosest(clues.genes))
-        across = len(genes.intersection(loosest(top)))
-        along = max((len(genes.intersection(loosest(side))) for side in sides), default=0)
+    for spell in (list, loosest) if clues.genes else ():
+        genes = set(spell(clues.genes))
+        across = len(genes.intersection(spell(top)))
+        along = max((len(genes.intersection(spell(side))) for side in sides), default=0)
         yield across > 2 * along, along > 2 * across
     if clues.samples:
         known = set(map(names.loosely, clues.samples)) - {""}
