@@ -85,7 +85,6 @@ _operation(_BINARY, operator.sub, operator.isub)(partial(ir.IRBuilder.fsub, flag
 _operation(_BINARY, operator.mul, operator.imul)(partial(ir.IRBuilder.fmul, flags=_FUSED))
 _operation(_BINARY, operator.truediv)(ir.IRBuilder.fdiv)
 _operation(_LANES(_LANES), operator.neg)(ir.IRBuilder.fneg)
-_operation(_LANES(_LANES), abs)(lambda builder, a: larger(builder, a, builder.fneg(a)))
 _operation(_COMPARISON, operator.lt)(lambda builder, a, b: builder.fcmp_ordered("<", a, b))
 _operation(_COMPARISON, operator.gt)(lambda builder, a, b: builder.fcmp_ordered(">", a, b))
 
@@ -112,6 +111,11 @@ def where(builder: Any, mask: Any, then: Any, otherwise: Any) -> Any:
 def larger(builder: Any, a: Any, b: Any) -> Any:
     """As ``np.maximum``."""
     return builder.select(builder.fcmp_ordered("<", a, b), b, a)
+
+
+@_operation(_LANES(_LANES), abs)
+def _absolute(builder: Any, lanes: Any) -> Any:
+    return larger(builder, lanes, builder.fneg(lanes))
 
 
 def _reduce(builder: Any, combine: Callable[[Any, Any], Any], vector: Any) -> Any:

@@ -40,7 +40,7 @@ class Growth:
         """Grow to ``size`` genes, or ``stop`` at a ``"perfect"`` score or at ``"no-gain"``."""
         objective = self.objective
         perfect = 1.0 if objective.fitness.unit_range and stop != "size" else np.inf
-        if objective.forced:
+        if objective.least == 0:
             self._move([], objective.score([()])[0])
         while len(self.genes) < size and objective.best_score < perfect:
             before = objective.best_score

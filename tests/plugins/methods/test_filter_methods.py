@@ -19,7 +19,7 @@ def test_planted_genes_are_found_and_call_new_samples(planted, name, classes):
     found = fit(compose(name, max_genes=5), training)
     assert 2 <= len(found.panel) <= 5
     assert np.mean(found.panel < 5) >= 0.6
-    assert np.mean(found.predict(new.X) == new.y) >= 0.8
+    assert np.mean(found.predict(new).answers.calls == new.y) >= 0.8
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -40,7 +40,8 @@ def test_shuffled_labels_give_chance(planted, name):
     for seed in range(20):
         shuffled = replace(training, y=np.random.default_rng(seed).permutation(training.y))
         for train, test in StratifiedKFold(2).split(shuffled.X, shuffled.y):
-            calls = fit(method, shuffled.take_samples(train), seed).predict(shuffled.X[test])
+            fitted = fit(method, shuffled.take_samples(train), seed, checked=False)
+            calls = fitted.predict(shuffled.take_samples(test)).answers.calls
             held_out.append(balanced_accuracy_score(shuffled.y[test], calls))
     assert np.mean(held_out) == pytest.approx(0.5, abs=0.05)
 
@@ -55,11 +56,12 @@ def test_cemfes_single_filter_variant_is_a_change_of_names(planted):
 def test_mfsac_ecs_capped_panel_heads_its_ranking_and_is_all_that_it_reads(planted):
     training = planted(genes=400).training()
     whole, capped = (fit(compose("mfsac-ec", max_genes=cap), training) for cap in (None, 8))
-    assert len(whole.panel) == len(whole.classifier.columns_) < 400
+    assert len(whole.panel) < 400
     assert capped.panel.tolist() == whole.panel[:8].tolist()
     blanked = np.zeros_like(training.X)
     blanked[:, capped.panel] = training.X[:, capped.panel]
-    np.testing.assert_array_equal(capped.scores(blanked, 2), capped.scores(training.X, 2))
+    given, same = (capped.predict(replace(training, X=X)) for X in (training.X, blanked))
+    np.testing.assert_array_equal(given.answers.scores, same.answers.scores)
 
 
 def test_mfsac_ec_repeats_by_seed_and_leaves_the_global_state(planted):

@@ -14,14 +14,19 @@ from genehive.errors import InputError
 from genehive.hooks import hookimpl
 from genehive.pipeline.composing import compose
 from genehive.pipeline.fitting import fit
+from genehive.pipeline.resources import load_resources
 from genehive.registry import registry
-from genehive.runs.preparing import ready_to_fit
 from genehive_plugins.multiview import distances
 from genehive_plugins.multiview.knowledge.folder import intdis
 from genehive_plugins.multiview.sample_zscore import SampleZScore
 
 QUICK = {"search.moves": 10, "search.cooling": 0.5, "search.runs": 3, "search.hard_limit": 10}
 QUICK |= {"search.soft_limit": 20}
+
+
+def ready_to_fit(method, dataset, knowledge):
+    resources = load_resources(method, list(dataset.X.columns), knowledge)
+    return method, dataset.training(resources=resources)
 
 
 def fitted(modules, options=(), seed=0, **limits):

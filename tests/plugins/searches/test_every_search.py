@@ -78,7 +78,7 @@ def test_every_combination_works_or_is_refused_up_front(search, classifier, plan
         assert 1 <= len(set(fitted.panel)) == len(fitted.panel) <= 3, fitness
         if method.search.spec.needs_labels:
             assert {0, 1} & set(fitted.panel), fitness
-            calls = fitted.predict(fresh.X.to_numpy())
+            calls = fitted.predict(fresh.training()).answers.calls
             assert np.mean(calls == fresh.training().y) >= 0.8, fitness
 
 
@@ -222,3 +222,11 @@ def test_constant_genes_give_a_panel(search, planted):
         method_for(search, classifier="knn", max_evaluations=30), replace(data, X=data.X * 0)
     )
     assert len(fitted.panel)
+
+
+@pytest.mark.parametrize("search", ["top", "rfe", "none"])
+def test_covariates_take_no_place_in_a_panel(search, planted):
+    method, training = compose("f-test", search=search), planted(genes=300).training()
+    covariates = np.random.default_rng(0).normal(size=(len(training.X), 2))
+    with_them = fit(method, replace(training, covariates=covariates))
+    assert len(with_them.panel) == len(fit(method, training).panel)

@@ -30,6 +30,7 @@ class Objective:
         *,
         cap: int | None = None,
         n_forced: int = 0,
+        n_covariates: int = 0,
         budget: Budget | None = None,
         cache: bool = True,
         early_exit: bool = True,
@@ -44,7 +45,9 @@ class Objective:
         self.best_score = NOT_BETTER
         self.trace: list[tuple[int, float, int]] = []
         """Candidates so far, score and size, at each improvement of the first objective."""
-        self.forced = tuple(range(n_genes, n_genes + n_forced))
+        self.forced = tuple(range(n_genes, n_genes + n_forced + n_covariates))
+        """The columns that are added to every subset: the forced genes, then the covariates."""
+        self._n_forced = n_forced
         self.signs = np.where(fitness.maximize, 1.0, -1.0)
         self._caching = cache
         self._early_exit = early_exit and fitness.stops_early
@@ -192,4 +195,4 @@ class Objective:
         if self.best is None or value > self.best_score or len(subset) < len(self.best):
             self.best, self.best_score = subset, value
             own_value = float(value * self.signs[0])
-            self.trace.append((candidates, own_value, len(subset) + len(self.forced)))
+            self.trace.append((candidates, own_value, len(subset) + self._n_forced))

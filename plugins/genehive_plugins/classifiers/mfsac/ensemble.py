@@ -23,6 +23,7 @@ from genehive.errors import InputError
 from genehive.models.rules import Projected, Rule, Vote
 from genehive.options import resolve_options
 from genehive.pipeline.prefiltering import best_first
+from genehive.values import Values
 from genehive_plugins.classifiers.mfsac import FILTERS, OPTIONS
 from genehive_plugins.classifiers.mfsac.selection import Features, bootstrap_features, frequencies
 from genehive_plugins.classifiers.mfsac.voters import fit_voter
@@ -73,7 +74,8 @@ class MFSACClassifier(ClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise InputError("y holds only one class. Give samples of two or more.")
         state = check_random_state(self.random_state)
-        training = Training(values, codes, rng=np.random.default_rng(state.randint(2**31 - 1)))
+        rng = np.random.default_rng(state.randint(2**31 - 1))
+        training = Training(values, codes, rng=rng, values=Values("log"))
         self.features_ = bootstrap_features(training, **options)
         self.voters_ = []
         with config_context(assume_finite=True, skip_parameter_validation=True):

@@ -1,6 +1,6 @@
 """The modified artificial bee colony of Moosa et al. (2016), as a pymoo algorithm.
 
-``docs/methods/mabc.md`` lists the readings that we chose where the paper is silent or misprinted.
+``studies/papers/README.md`` lists our readings where the paper is silent or misprinted.
 """
 
 from collections.abc import Iterator
