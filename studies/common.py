@@ -27,7 +27,6 @@ class Study:
         parser.add_argument("--quick", action="store_true", help="a few seconds, on made-up data")
         for name, default in options.items():
             parser.add_argument(f"--{name.replace('_', '-')}", **_like(default))
-        self._parser = parser
         parser.parse_args(namespace=self)
         script = sys.modules["__main__"]
         # An option without a default names an input, and leaves the study the same.
@@ -48,7 +47,7 @@ class Study:
         if self.data:
             return genehive.read(self.data / f"{name}.csv.gz")
         if not self.quick:
-            self._parser.error("give --data, or --quick")
+            sys.exit("Give --data, or --quick.")
         return made_up(seed=zlib.crc32(name.encode()))
 
     def show(self, title, rows):

@@ -1,27 +1,27 @@
-"""UMVMO-select beside its paper's Tables 1, 2, 3, 7 and 8. Needs kmedoids.
+"""UMVMO-select beside its paper's Tables 1, 2, 3, 7 and 8.
 
 As in the paper, a panel is judged by clustering the samples on it and comparing the two clusters
-with the classes. That is agreement, not prediction; the last table has held-out estimates.
+with the classes. That is agreement, not prediction; one table has held-out estimates.
+Every figure is from one seed. Variants have `--runs` runs, not five. Table 1 needs kmedoids.
 """
 
 import itertools
 import tempfile
 from collections import defaultdict
 from dataclasses import replace
+from importlib.util import find_spec
 
-import kmedoids
 import numpy as np
 import pandas as pd
-from common import load, show
 from sklearn.cluster import KMeans
 from sklearn.metrics import accuracy_score, f1_score, recall_score
-from umvmo_common import CHIPS, SOURCES, build_knowledge, knowledge_arguments
+from studies.common import Study
+from studies.papers.umvmo_knowledge import CHIPS, SOURCES, build_knowledge, ready_to_fit
 
 import genehive
+from genehive.models.steps import apply_steps
 from genehive.pipeline.composing import compose
 from genehive.pipeline.fitting import fit, one_thread
-from genehive.runs.preparing import ready_to_fit
-from genehive.values.kinds import describe_scale
 from genehive_plugins.multiview import OBJECTIVES
 from genehive_plugins.multiview.distances import UNKNOWN, mean_of
 from genehive_plugins.multiview.samples import split_samples
@@ -49,15 +49,16 @@ def proper_subsets(names):
     return [each for size in (1, 2) for each in itertools.combinations(names, size)]
 
 
-class Study:
+class Cohort:
     """One data set. Every variant is offered the probes that have GO terms."""
 
-    def __init__(self, given, work, name):
-        self.given, self.work, self.name = given, work, name
-        self.dataset = load(given.data, name)
-        self.positive = (self.dataset.y == PAPER[name][0]).to_numpy()
-        self.knowledge = build_knowledge(given.knowledge, work, name)
+    def __init__(self, study, work, name):
+        self.study, self.work, self.name = study, work, name
+        self.dataset = study.load(name)
+        self.positive = (self.dataset.y == (PAPER[name][0] if study.data else "c1")).to_numpy()
+        self.knowledge = build_knowledge(study, work, name)
         self.mapped = self.knowledge.rows(self.dataset.X.columns) != UNKNOWN
+        self.schedule = study.size({}, {"search.moves": 1, "search.cooling": 0.3})
         self.fitted = self.fit()
         self.details = self.fitted.details["umvmo"]
         self.X = self.normalised().to_numpy()
@@ -69,11 +70,13 @@ class Study:
         )
         X = self.dataset.X
         return pd.DataFrame(
-            fit(method, self.dataset.training()).preprocess(X.to_numpy()), X.index, X.columns
+            apply_steps(fit(method, self.dataset.training()).steps, X.to_numpy()),
+            X.index,
+            X.columns,
         )
 
     def fit(self, knowledge=None, floor=None, **options):
-        options = {f"search.{name}": value for name, value in options.items()}
+        options = self.schedule | {f"search.{name}": value for name, value in options.items()}
         # Floored values look like undetected genes, whose safeguard would read the labels.
         options["preprocess.floor.reach"] = 0
         unmapped = self.dataset.X.columns[~self.mapped]
@@ -82,7 +85,7 @@ class Study:
         return fit(*ready_to_fit(method, dataset, (knowledge or self.knowledge).folder))
 
     def variant(self, knowledge=None, **options):
-        return self.fit(knowledge, runs=self.given.runs, **options).details["umvmo"]
+        return self.fit(knowledge, runs=self.study.runs, **options).details["umvmo"]
 
     def judged(self, details, when="after"):
         size = len(details["clusters"]) if when == "after" else details["genes"]["clustered"]
@@ -91,7 +94,8 @@ class Study:
     def table_3(self):
         rng, panel = np.random.default_rng(0), self.fitted.panel
         drawn = [
-            rng.choice(np.flatnonzero(self.mapped), len(panel), False) for _ in range(RANDOM_PANELS)
+            rng.choice(np.flatnonzero(self.mapped), len(panel), False)
+            for _ in range(self.study.size(RANDOM_PANELS, 2))
         ]
         splits = [split_samples(self.X[:, genes], rng, {"moves": 20}) for genes in drawn]
         scores = np.array([list(agreement(split, self.positive).values()) for split in splits])
@@ -106,7 +110,7 @@ class Study:
             "all genes (the pseudo-classes)": self.judged(self.details, "before"),
             "supervised (has seen the labels)": self.judged(self.variant(supervised=True)),
         }
-        if describe_scale(self.dataset.X) == "linear":
+        if self.dataset.values.kind == "intensity":
             rows["umvmo, values floored at 20"] = self.judged(self.variant(floor=20))
         return [{"panel": label} | row for label, row in rows.items()]
 
@@ -134,6 +138,7 @@ class Study:
 
     def table_1(self):
         """Each clustering is measured in the distance that it used. PAM gets our mean K."""
+        import kmedoids
 
         def cell(details):
             mean = {
@@ -164,7 +169,7 @@ class Study:
         for objectives in proper_subsets(OBJECTIVES):
             variants[f"objectives: {', '.join(objectives)}"] = self.variant(objectives=objectives)
         for sources in proper_subsets(SOURCES):
-            knowledge = build_knowledge(self.given.knowledge, self.work, self.name, sources)
+            knowledge = build_knowledge(self.study, self.work, self.name, sources)
             variants[f"sources: {', '.join(sources)}"] = self.variant(knowledge)
         return {
             label: "{accuracy:.2f} ({genes})".format(**self.judged(each))
@@ -175,7 +180,7 @@ class Study:
         record = genehive.select(
             self.dataset,
             "umvmo",
-            options={"search.runs": self.given.runs},
+            options=self.schedule | {"search.runs": self.study.runs},
             knowledge=self.knowledge.folder,
             repeats=1,
             jobs=1,
@@ -187,29 +192,28 @@ class Study:
 
 
 def main():
-    parser = knowledge_arguments(__doc__)
-    parser.add_argument("--sets", nargs="+", default=list(CHIPS), choices=CHIPS)
-    parser.add_argument(
-        "--runs", type=int, default=1, help="runs of each variant, and in each fold"
-    )
-    given = parser.parse_args()
+    study = Study(__doc__, knowledge=None, sets=list(CHIPS), runs=1)
     tables, ablations = defaultdict(list), defaultdict(dict)
     with tempfile.TemporaryDirectory() as work, one_thread():
-        for name in given.sets:
-            study = Study(given, work, name)
+        for name in study.size(study.sets, study.sets[:1]):
+            cohort = Cohort(study, work, name)
             for title, table in {
-                "Table 3: the samples' clusters against their classes": study.table_3,
-                "Table 2: the samples' clusters on all genes, and on the panel": study.table_2,
-                "The five runs": study.runs,
-                "Table 1: silhouette of the gene clusters": study.table_1,
-                "Held-out balanced accuracy, five folds": study.held_out,
+                "Table 3: the samples' clusters against their classes": cohort.table_3,
+                "Table 2: the samples' clusters on all genes, and on the panel": cohort.table_2,
+                "The five runs": cohort.runs,
+                "Table 1: silhouette of the gene clusters": cohort.table_1,
+                "Held-out balanced accuracy, five folds": cohort.held_out,
             }.items():
+                if table == cohort.table_1 and not find_spec("kmedoids"):
+                    continue
                 tables[title] += [{"data": name} | row for row in table()]
-            for label, cell in study.ablations().items():
+            for label, cell in cohort.ablations().items():
                 ablations[label] |= {"variant": label, name: cell}
     for title, rows in tables.items():
-        show(title, rows)
-    show("Tables 7 and 8: accuracy of the samples' clusters (genes)", list(ablations.values()))
+        study.show(title, rows)
+    study.show(
+        "Tables 7 and 8: accuracy of the samples' clusters (genes)", list(ablations.values())
+    )
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
-"""Set MFSAC-EC's Tables 2, 4 and 9 and its comparisons beside ours, measured both ways.
+"""MFSAC-EC beside its paper's Tables 2, 4 and 9, and its comparisons.
 
-    python studies/mfsac_ec.py DATA
-
+Figures are accuracy in %, from one set of folds. "Held out" selects inside each of ten folds.
 As published, the genes are filtered and clustered once, on all the samples, and only the base
 classifiers see the folds and the bootstraps, as in the authors' code.
 """
@@ -9,20 +8,21 @@ classifiers see the folds and the bootstraps, as in the authors' code.
 from collections import defaultdict
 
 import numpy as np
-from common import arguments, show
-from filter_protocols import (
+from sklearn import config_context
+from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
+from sklearn.preprocessing import StandardScaler
+from studies.common import Study
+from studies.papers.filter_protocols import (
     as_published,
     chance_row,
     held_out,
+    panel_values,
     percent,
     shuffles,
     standardised,
     study_samples,
     ten_folds,
 )
-from sklearn import config_context
-from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
-from sklearn.preprocessing import StandardScaler
 
 from genehive.pipeline.classifying import fit_classifier
 from genehive.pipeline.composing import compose
@@ -87,12 +87,16 @@ TABLE_9 = {
 }
 
 
+def data_sets(study):
+    return study.size(DATA, DATA[:1])
+
+
 def printed(table, data, length):
     rows = table.get(data, [])
     return np.array(rows + [[100] * len(BASES)] * (length - len(rows)))
 
 
-def ensemble_accuracy(training, top, *, leak, folds=None, representatives=(3,), bases=BASES):
+def ensemble_accuracy(study, training, top, *, leak, folds=None, representatives=(3,), bases=BASES):
     """Return accuracy by Q and base. The ensembles share their selections, which cost the most."""
     rng, state, y = np.random.default_rng(0), np.random.RandomState(0), training.y
     options = {"top": top, "representatives": max(representatives), "filters": FILTERS}
@@ -103,7 +107,7 @@ def ensemble_accuracy(training, top, *, leak, folds=None, representatives=(3,), 
     for train, test in (folds or ten_folds(training)).splits:
         if not leak:
             X = StandardScaler().fit(training.X[train]).transform(training.X)
-        for _ in range(10):
+        for _ in range(study.size(10, 1)):
             copies = np.zeros(len(y), int)
             copies[train] = balanced_bootstrap(y[train], rng)
             rows = np.arange(len(y)).repeat(copies)
@@ -122,44 +126,44 @@ def cell(figures):
     return " / ".join(f"{figure:.1f}" for figure in figures)
 
 
-def table(label, names, results):
+def table(study, label, names, results):
     """``results`` is indexed by data set, by the table's column, and by the figure in a cell."""
-    lines = zip((*DATA, "mean"), (*results, np.mean(results, axis=0)), strict=True)
+    lines = zip((*data_sets(study), "mean"), (*results, np.mean(results, axis=0)), strict=True)
     return [
         {"data": data} | {f"{label}{n}": cell(each) for n, each in zip(names, line, strict=True)}
         for data, line in lines
     ]
 
 
-def table_2(folder):
+def table_2(study):
     """Return accuracy by data set, P, base and protocol."""
     results = []
-    for data in DATA:
-        training = study_samples(folder, data)
+    for data in data_sets(study):
+        training = study_samples(study, data)
         ours = [
-            [ensemble_accuracy(training, top, leak=leak)[0] for top in SIZES]
+            [ensemble_accuracy(study, training, top, leak=leak)[0] for top in SIZES]
             for leak in (True, False)
         ]
         results.append(np.stack([printed(TABLE_2, data, len(SIZES)), *ours], axis=2))
     results = np.array(results)
     title = "Table 2, ten folds, Q = 3. Accuracy: paper / as published / held out"
-    show(f"{title}; mean over the bases", table("P = ", SIZES, results.mean(axis=2)))
-    show(f"{title}; P = 200", table("", BASES, results[:, SIZES.index(200)]))
+    study.show(f"{title}; mean over the bases", table(study, "P = ", SIZES, results.mean(axis=2)))
+    study.show(f"{title}; P = 200", table(study, "", BASES, results[:, SIZES.index(200)]))
     return results
 
 
-def table_4(folder):
+def table_4(study):
     results, counts = [], (1, 2, 3)
-    for data, top in BEST_SIZE.items():
-        training = study_samples(folder, data)
-        each_left_out = make_folds("loo", training.y)
+    for data in data_sets(study):
+        training, top = study_samples(study, data), study.size(BEST_SIZE[data], 100)
+        each_left_out = make_folds(study.size("loo", 2), training.y)
         ours = [
-            ensemble_accuracy(training, top, leak=leak, folds=folds, representatives=counts)
+            ensemble_accuracy(study, training, top, leak=leak, folds=folds, representatives=counts)
             for leak, folds in ((True, each_left_out), (False, None))
         ]
         results.append(np.stack([printed(TABLE_4, data, len(counts)), *ours], axis=2).mean(axis=1))
     title = "Table 4, mean over the bases: paper / as published (leave-one-out) / held out"
-    show(title, table("Q = ", counts, results))
+    study.show(title, table(study, "Q = ", counts, results))
 
 
 def rivals_on(training):
@@ -174,10 +178,10 @@ def rivals_on(training):
         )
         fits = []
         for train, test in ten_folds(training).splits:
-            fitted = fit(method, training.take_samples(train))
-            fits.append((fitted.preprocess(training.X)[:, fitted.panel], train, test))
-        on_all = fit(method, training)
-        leaked = on_all.preprocess(training.X)[:, on_all.panel]
+            fitted = fit(method, training.take_samples(train), checked=False)
+            fits.append((panel_values(fitted, training), train, test))
+        on_all = fit(method, training, checked=False)
+        leaked = panel_values(on_all, training)
         for stage in plain:
             ways = [(leaked, train, test) for _, train, test in fits], fits
             results[prefilter].append([accuracy_over(way, stage, training) for way in ways])
@@ -198,45 +202,60 @@ def accuracy_over(folds, classifier, training):
     return percent(calls, training)
 
 
-def comparisons(folder, ensemble_results):
+def comparisons(study, ensemble_results):
     ours = ensemble_results[:, SIZES.index(200), :, 1:]
-    rivals = [rivals_on(study_samples(folder, data)) for data in DATA]
+    rivals = [rivals_on(study_samples(study, data)) for data in data_sets(study)]
     figures = {name: np.array([each[name] for each in rivals]) for name in rivals[0]}
     figures = {"MFSAC-EC": ours.mean(axis=1), "all genes": figures.pop("none"), **figures}
     figures["MFSAC-EC, trees"] = ours[:, BASES.index("tree")]
-    ninth = [np.column_stack([paper, figures.pop(name)]) for name, paper in TABLE_9.items()]
+    ninth = [
+        np.column_stack([paper[: len(ours)], figures.pop(name)]) for name, paper in TABLE_9.items()
+    ]
     rows = [
-        {"genes": name} | dict(zip((*DATA, "mean"), map(cell, (*by, by.mean(axis=0))), strict=True))
+        {"genes": name}
+        | dict(zip((*data_sets(study), "mean"), map(cell, (*by, by.mean(axis=0))), strict=True))
         for name, by in figures.items()
     ]
-    show("Other selections, mean over the bases: as published / held out", rows)
-    show("Table 9: paper / as published / held out", table("", TABLE_9, np.stack(ninth, axis=1)))
+    study.show("Other selections, mean over the bases: as published / held out", rows)
+    study.show(
+        "Table 9: paper / as published / held out",
+        table(study, "", TABLE_9, np.stack(ninth, axis=1)),
+    )
 
 
-def panels(folder):
+def panels(study):
     rows = []
-    for data in DATA:
-        training, row = study_samples(folder, data), {"data": data}
+    for data in data_sets(study):
+        training, row = study_samples(study, data), {"data": data}
         for name, cap in (("mfsac-ec", None), ("mfsac-ec", 50), ("mfsac-ec", 10), ("f-test", 10)):
             calls, size = held_out(compose(name, max_genes=cap), training)
             row[f"{name}, {cap or 'no cap'}"] = f"{percent(calls, training):.1f} ({size:,.0f})"
         rows.append(row)
-    show("The product's defaults, with and without max_genes. Held-out accuracy (genes)", rows)
+    study.show(
+        "The product's defaults, with and without max_genes. Held-out accuracy (genes)", rows
+    )
 
 
-def shuffled(folder):
+def shuffled(study):
     rows = []
     for data in ("Colon", "SRBCT"):
-        training = study_samples(folder, data)
-        leaky = [ensemble_accuracy(s, 200, leak=True, bases=["knn"]) for s in shuffles(training)]
-        row = chance_row(data, compose("mfsac-ec"), training)
+        training = study_samples(study, data)
+        leaky = [
+            ensemble_accuracy(study, s, 200, leak=True, bases=["knn"])
+            for s in shuffles(study, training)
+        ]
+        row = chance_row(study, data, compose("mfsac-ec"), training)
         rows.append(row | {"as published, %": np.mean(leaky)})
-    show("Twenty shuffles of the labels", rows)
+    study.show("Twenty shuffles of the labels", rows)
+
+
+def main():
+    study = Study(__doc__)
+    with one_thread(), config_context(assume_finite=True, skip_parameter_validation=True):
+        comparisons(study, table_2(study))
+        for part in (table_4, panels, shuffled):
+            part(study)
 
 
 if __name__ == "__main__":
-    folder = arguments(__doc__).parse_args().data
-    with one_thread(), config_context(assume_finite=True, skip_parameter_validation=True):
-        comparisons(folder, table_2(folder))
-        for part in (table_4, panels, shuffled):
-            part(folder)
+    main()

@@ -1,16 +1,15 @@
-"""Time the compiled scorers, but for the linear SVM's, against scikit-learn, and compare calls.
-
-    python studies/scorers.py DATA_FOLDER
+"""The other scorers beside scikit-learn: their speed, and their calls.
 
 The load is what a local search sends: batches of one-gene changes (add, drop, swap) to a parent
 of about ten genes, each batch's best becoming the next parent. Every candidate is scored exactly,
-with no cache and no early exit.
+with no cache and no early exit. `ratio` is to `cross_val_score`; NumPy is an incremental kNN.
+`logistic` gives the calls of the optimum, so its peer's calls come from a tolerance of 1e-10.
+`svm-rbf` is solved exactly, where `SVC` stops at 0.001, so a near tie can go either way.
 """
 
 import time
 
 import numpy as np
-from common import arguments, cpu_seconds, load, show
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import f_classif
 from sklearn.linear_model import LogisticRegression
@@ -20,6 +19,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
+from studies.common import Study, cpu_seconds
 
 from genehive.pipeline.folds import make_folds
 from genehive.pipeline.scoring import make_scorer
@@ -35,14 +35,14 @@ PEERS = {
 }
 # At its default tolerance the timed peer stops short of the optimum, so calls come from this one.
 CONVERGED = {"logistic": LogisticRegression(solver="newton-cholesky", tol=1e-10)}
-BATCHES = {"svm-rbf": 30, "logistic": 30, "tree": 4}
+BATCHES = {"svm-rbf": 30, "logistic": 30, "tree": 1}
 SETS = ["alon_colon", "gems_prostate_tumor", "gems_srbct", "gems_9_tumors", "gordon_lung"]
 COUNTS = "witten_cervical_mirna_counts"
 GENES, BATCH, PARENT = 300, 30, 10
 
 
-def prepare(folder, name):
-    data = load(folder, name)
+def prepare(study, name):
+    data = study.load(name)
     X, y = data.X.to_numpy(float), np.unique(data.y, return_inverse=True)[1]
     return np.ascontiguousarray(minmax_scale(X[:, np.argsort(-f_classif(X, y)[0])[:GENES]])), y
 
@@ -90,11 +90,13 @@ def numpy_knn(X, y, folds):
     return errors
 
 
-def measure(X, y, name, cv):
+def measure(study, X, y, name, cv):
     folds = make_folds(cv, y, None, np.random.default_rng(0))
     scorer = make_scorer(named_stage("classifier", name), X, y, folds)
     costs, sizes = np.ones(len(y), np.int64), np.diff(folds.starts)
-    steps = search_load(scorer, costs, BATCHES.get(name, 100), np.random.default_rng(0))
+    steps = search_load(
+        scorer, costs, study.size(BATCHES.get(name, 100), 1), np.random.default_rng(0)
+    )
     count = len(steps) * BATCH
     ours = cpu_seconds(lambda: [scorer.losses(batch, costs) for _, batch in steps]) / count
     sample, errors = [steps[at][1][0] for at in (0, len(steps) // 2, -1)], []
@@ -120,7 +122,7 @@ def measure(X, y, name, cv):
     return row
 
 
-def agreement(sets, name):
+def agreement(study, sets, name):
     """Compare every five-fold call on random subsets, and time those: small ones tie most."""
     rng, row, compared, different = np.random.default_rng(0), {"classifier": name}, 0, 0
     unconverged = 0
@@ -129,7 +131,7 @@ def agreement(sets, name):
         for X, y in sets:
             folds = make_folds(5, y)
             scorer = make_scorer(named_stage("classifier", name), X, y, folds)
-            for _ in range(10):
+            for _ in range(study.size(10, 1)):
                 subset = tuple(sorted(rng.choice(GENES, size, replace=False).tolist()))
                 started = time.process_time()
                 calls = scorer.calls(subset)
@@ -147,22 +149,19 @@ def agreement(sets, name):
 
 
 def main():
-    parser = arguments(__doc__)
-    parser.add_argument("--classifiers", nargs="+", default=list(PEERS), choices=list(PEERS))
-    parser.add_argument("--sets", nargs="+", default=SETS)
-    given = parser.parse_args()
-    sets = {name: prepare(given.data, name) for name in given.sets}
-    for classifier in given.classifiers:
+    study = Study(__doc__, classifiers=list(PEERS), sets=SETS)
+    sets = {name: prepare(study, name) for name in study.size(study.sets, study.sets[:1])}
+    for classifier in study.classifiers:
         rows = [
-            {"data": name, "folds": cv, **measure(X, y, classifier, cv)}
-            for cv in ("loo", 5)
+            {"data": name, "folds": cv, **measure(study, X, y, classifier, cv)}
+            for cv in study.size(("loo", 5), (5,))
             for name, (X, y) in sets.items()
         ]
-        show(classifier, rows)
-    groups = {"intensities": sets.values(), "raw counts": [prepare(given.data, COUNTS)]}
+        study.show(classifier, rows)
+    groups = {"intensities": sets.values(), "raw counts": [prepare(study, COUNTS)]}
     for title, group in groups.items():
-        rows = [agreement(group, classifier) for classifier in given.classifiers]
-        show(f"Unrelated subsets, one at a time: {title}", rows)
+        rows = [agreement(study, group, classifier) for classifier in study.classifiers]
+        study.show(f"Unrelated subsets, one at a time: {title}", rows)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,15 @@
-"""Set CEMFE's Tables 2 to 4, and its sweep of the threshold, beside ours, measured both ways.
+"""CEMFE beside its paper's Tables 2 to 4, and its sweep of the threshold.
 
-    python studies/cemfe.py DATA
-
-The paper's figure is the ten-fold accuracy that its forward search maximised.
+"As published" is the ten-fold accuracy that the forward search maximised on all samples, as in the
+paper. "Held out" selects inside each of ten folds. Figures are accuracy in %, from one set of
+folds, so small differences mean nothing.
 """
 
 from functools import cache
 
 import numpy as np
-from common import arguments, show
-from filter_protocols import (
+from studies.common import Study
+from studies.papers.filter_protocols import (
     as_published,
     chance_row,
     held_out,
@@ -75,10 +75,10 @@ def neighbours(classifier):
 
 
 @cache
-def both_ways(folder, data, classifier, filters=VARIANTS["CEMFE"], count=50, threshold=0.5):
+def both_ways(study, data, classifier, filters=VARIANTS["CEMFE"], count=50, threshold=0.5):
     """Return accuracy and genes as published, then held out."""
-    method, training = cemfe(classifier, filters, count, threshold), study_samples(folder, data)
-    on_all = fit(method, training)
+    method, training = cemfe(classifier, filters, count, threshold), study_samples(study, data)
+    on_all = fit(method, training, checked=False)
     calls, size = held_out(method, training)
     return (100 * on_all.search.accuracy, len(on_all.panel)), (percent(calls, training), size)
 
@@ -87,17 +87,21 @@ def cell(*results):
     return " / ".join(f"{accuracy:.1f} ({genes:.0f})" for accuracy, genes in results)
 
 
-def table_2(folder):
+def data_sets(study):
+    return study.size(DATA, DATA[:1])
+
+
+def table_2(study):
     ours = np.array(
         [
             [
-                [both_ways(folder, data, c, f, 50, 0.5) for f in VARIANTS.values()]
+                [both_ways(study, data, c, f, 50, 0.5) for f in VARIANTS.values()]
                 for c in CLASSIFIERS
             ]
-            for data in DATA
+            for data in data_sets(study)
         ]
     )
-    results = np.concatenate([TABLE_2[:, :, :, None], ours], axis=3)
+    results = np.concatenate([TABLE_2[: len(ours), :, :, None], ours], axis=3)
 
     def row(data, classifier, by_variant):
         cells = {name: cell(*each) for name, each in zip(VARIANTS, by_variant, strict=True)}
@@ -105,10 +109,10 @@ def table_2(folder):
 
     rows = [row(DATA[d], CLASSIFIERS[c], results[d, c]) for d, c in np.ndindex(results.shape[:2])]
     rows.append(row("mean", "", results.mean(axis=(0, 1))))
-    show("Table 2. Accuracy (genes): paper / as published / held out", rows)
+    study.show("Table 2. Accuracy (genes): paper / as published / held out", rows)
 
 
-def table_3(folder):
+def table_3(study):
     rows = []
     for (classifier, prefilter), paper in TABLE_3.items():
         method = compose(
@@ -119,56 +123,64 @@ def table_3(folder):
             options=neighbours(classifier),
         )
         results = []
-        for data, printed in zip(DATA, paper, strict=True):
-            training = study_samples(folder, data)
+        for data, printed in zip(data_sets(study), paper, strict=False):
+            training = study_samples(study, data)
             ours = [percent(way(method, training)[0], training) for way in (as_published, held_out)]
             results.append([printed, *ours])
         cells = [" / ".join(f"{x:.1f}" for x in each) for each in (*results, np.mean(results, 0))]
-        by_data = dict(zip((*DATA, "mean"), cells, strict=True))
+        by_data = dict(zip((*data_sets(study), "mean"), cells, strict=True))
         rows.append({"classifier": classifier, "filter": prefilter, **by_data})
-    show("Table 3. Accuracy: paper / as published / held out", rows)
+    study.show("Table 3. Accuracy: paper / as published / held out", rows)
 
 
-def mean_of_classifiers(folder, data, count, threshold):
+def mean_of_classifiers(study, data, count, threshold):
     filters = VARIANTS["CEMFE"]
-    return np.mean([both_ways(folder, data, c, filters, count, threshold) for c in CLASSIFIERS], 0)
+    return np.mean([both_ways(study, data, c, filters, count, threshold) for c in CLASSIFIERS], 0)
 
 
-def table_4(folder):
+def table_4(study):
     rows = [
         {"N": count}
         | {
-            data: cell(printed, *mean_of_classifiers(folder, data, count, 0.5))
-            for data, printed in zip(DATA, paper, strict=True)
+            data: cell(printed, *mean_of_classifiers(study, data, count, 0.5))
+            for data, printed in zip(data_sets(study), paper, strict=False)
         }
         for count, paper in TABLE_4.items()
     ]
-    show("Table 4. Mean over the classifiers: paper / as published / held out", rows)
+    study.show("Table 4. Mean over the classifiers: paper / as published / held out", rows)
 
 
-def thresholds(folder):
+def thresholds(study):
     rows = []
-    for threshold in np.arange(1, 10) / 10:
+    for threshold in study.size(np.arange(1, 10) / 10, [0.5]):
         stages = cemfe(threshold=threshold).prefilter
         kept = {
-            data: len(run_prefilters(stages, standardised(study_samples(folder, data))))
-            for data in DATA
+            data: len(run_prefilters(stages, standardised(study_samples(study, data))))
+            for data in data_sets(study)
         }
-        means = np.mean([mean_of_classifiers(folder, data, 50, threshold) for data in DATA], 0)
+        means = np.mean(
+            [mean_of_classifiers(study, data, 50, threshold) for data in data_sets(study)], 0
+        )
         rows.append({"T": threshold, **kept, "as published / held out": cell(*means)})
-    show("Genes that pass the threshold, and mean accuracy (genes)", rows)
+    study.show("Genes that pass the threshold, and mean accuracy (genes)", rows)
 
 
-def shuffled(folder):
+def shuffled(study):
     rows = []
     for data in ("Colon", "Leukemia"):
-        training = study_samples(folder, data)
-        scores = [100 * fit(cemfe(), each).search.accuracy for each in shuffles(training)]
-        rows.append(chance_row(data, cemfe(), training) | {"as published, %": np.mean(scores)})
-    show("Twenty shuffles of the labels", rows)
+        training = study_samples(study, data)
+        scores = [100 * fit(cemfe(), each).search.accuracy for each in shuffles(study, training)]
+        rows.append(
+            chance_row(study, data, cemfe(), training) | {"as published, %": np.mean(scores)}
+        )
+    study.show("Twenty shuffles of the labels", rows)
+
+
+def main():
+    study = Study(__doc__)
+    for part in (table_2, table_3, table_4, thresholds, shuffled):
+        part(study)
 
 
 if __name__ == "__main__":
-    folder = arguments(__doc__).parse_args().data
-    for part in (table_2, table_3, table_4, thresholds, shuffled):
-        part(folder)
+    main()

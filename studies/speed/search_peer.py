@@ -1,17 +1,21 @@
-"""Runs one peer for search_peers.py, in the peers' own environment, and prints JSON."""
+"""Runs one peer for searches.py, in the peers' own environment, and prints JSON."""
 
 import json
 import sys
 import time
+from importlib import import_module
 
 import numpy as np
-from mlxtend.feature_selection import SequentialFeatureSelector
 from sklearn.model_selection import PredefinedSplit
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
-from sklearn_genetic import GAFeatureSelectionCV
 
 CLASSIFIERS = {"knn": KNeighborsClassifier(), "svm": SVC(kernel="linear")}
+LIBRARIES = {
+    "scikit-learn": "sklearn.feature_selection",
+    "mlxtend": "mlxtend.feature_selection",
+    "sklearn-genetic-opt": "sklearn_genetic",
+}
 
 
 def main(problem, peer, classifier, cap):
@@ -23,12 +27,18 @@ def main(problem, peer, classifier, cap):
         return log[-1][0]
 
     shared = {"cv": PredefinedSplit(fold), "scoring": accuracy}
+    library = import_module(LIBRARIES[peer])
     estimator, started = CLASSIFIERS[classifier], time.process_time()
-    if peer == "mlxtend":
-        selector = SequentialFeatureSelector(estimator, (1, int(cap)), **shared).fit(X, y)
+    if peer == "scikit-learn":
+        selector = library.SequentialFeatureSelector(
+            estimator, n_features_to_select=int(cap), **shared
+        )
+        panel = selector.fit(X, y).support_.nonzero()[0].tolist()
+    elif peer == "mlxtend":
+        selector = library.SequentialFeatureSelector(estimator, (1, int(cap)), **shared).fit(X, y)
         panel = list(selector.k_feature_idx_)
     else:
-        selector = GAFeatureSelectionCV(
+        selector = library.GAFeatureSelectionCV(
             estimator, max_features=int(cap), verbose=False, random_state=0, **shared
         )
         panel = selector.fit(X, y).support_.nonzero()[0].tolist()

@@ -9,9 +9,9 @@ import time
 
 import numpy as np
 import pandas as pd
-from common import arguments, load, show
 from scipy.stats import wilcoxon
 from sklearn.metrics import balanced_accuracy_score
+from studies.common import Study
 
 from genehive import compose
 from genehive.pipeline.fitting import fit
@@ -29,7 +29,7 @@ def method_for(search, candidates):
 
 def run(method, cohort, train, test, seed):
     started = time.process_time()
-    fitted = fit(method, cohort.take_samples(train), seed)
+    fitted = fit(method, cohort.take_samples(train), seed, checked=False)
     seconds = time.process_time() - started
     return {
         "candidates": fitted.search.candidates,
@@ -37,7 +37,7 @@ def run(method, cohort, train, test, seed):
         "inner": 100 * fitted.search.accuracy,
         "genes": len(fitted.panel),
         "seconds": seconds,
-        "calls": fitted.predict(cohort.X[test]),
+        "calls": fitted.predict(cohort.take_samples(test)).answers.calls,
     }
 
 
@@ -71,13 +71,10 @@ def compare(cohort, candidates, repeats):
 
 
 def main():
-    parser = arguments(__doc__)
-    parser.add_argument("--sets", nargs="+", default=SETS)
-    parser.add_argument("--candidates", type=int, default=40_000)
-    parser.add_argument("--repeats", type=int, default=3, help="five seeds each")
-    given = parser.parse_args()
-    for name in given.sets:
-        show(name, compare(load(given.data, name).training(), given.candidates, given.repeats))
+    study = Study(__doc__, sets=list(SETS), candidates=40_000, repeats=3)
+    size = study.size((study.candidates, study.repeats), (300, 1))
+    for name in study.size(study.sets, study.sets[:1]):
+        study.show(name, compare(study.load(name).training(), *size))
 
 
 if __name__ == "__main__":

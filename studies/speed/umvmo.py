@@ -1,6 +1,6 @@
 """UMVMO-select at the paper's size: building view 2, single moves, and a whole schedule.
 
-Needs goatools.
+Times are CPU time on one thread. The table of GO similarity needs goatools.
 """
 
 import gzip
@@ -10,19 +10,18 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from importlib.util import find_spec
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import cpu_seconds, load, show
-from goatools import semantic
-from goatools.obo_parser import GODag
-from umvmo_common import SOURCES, build_knowledge, knowledge_arguments
+from studies.common import Study, cpu_seconds
+from studies.papers.umvmo_knowledge import build_knowledge, knowledge_files, ready_to_fit
 
+from genehive.models.steps import apply_steps
 from genehive.pipeline.composing import compose
 from genehive.pipeline.fitting import fit, one_thread
-from genehive.runs.preparing import ready_to_fit
 from genehive_plugins.multiview.clustering import Clusterings, medoids_of, nearest_centres
 from genehive_plugins.multiview.distances import FARTHEST, from_similarities
 from genehive_plugins.multiview.knowledge import ontology
@@ -31,7 +30,6 @@ from genehive_plugins.multiview.knowledge.semantic import GeneSimilarity
 from genehive_plugins.multiview.search import build_views
 
 NAME = "biolab_prostata"
-ONE_RUN = {"search.runs": 1}
 
 
 def alone(work, *arguments):
@@ -48,19 +46,23 @@ def measured(work, *arguments):
     return row | {"CPU s": time.process_time() - started, "peak GB": peak}
 
 
-def building(files, work):
-    knowledge = build_knowledge(files, work, NAME)
+def building(study, work):
+    knowledge = build_knowledge(study, work, NAME)
     return {"work": f"view 2 from the files, {len(knowledge.genes):,} genes"}
 
 
-def selecting(data, folder):
-    fitted = fit(*ready_to_fit(compose("umvmo", options=ONE_RUN), load(data, NAME), folder))
+def selecting(study, folder):
+    method = compose("umvmo", options={"search.runs": 1, "search.moves": study.size(100, 1)})
+    fitted = fit(*ready_to_fit(method, study.load(NAME), folder))
     return {"work": f"a fit of one run, {fitted.details['umvmo']['genes']['clustered']:,} probes"}
 
 
 def go_rates(files, work, genes):
     """goatools computes Lin's measure alone, and is given each term pair's answer only once."""
-    obo, gaf = (files / SOURCES["GO"][kind] for kind in ("go", "gaf"))
+    from goatools import semantic
+    from goatools.obo_parser import GODag
+
+    obo, gaf = files["go"], files["gaf"]
     rows = ontology.read_annotation_rows(gaf, 9606)
     aliases = Aliases(zip(rows.gene, rows.symbol, strict=True))
     annotations = ontology.annotate(ontology.read_ontology(obo), rows, aliases)
@@ -117,16 +119,17 @@ def numpy_move(matrices, mean, relevance, centres):
     return [relevance[medoids].mean(), distance, (len(mean) ** 2 - apart + 1) / (apart + 1)]
 
 
-def move_times(data, folder):
-    method, training = ready_to_fit(compose("umvmo"), load(data, NAME), folder)
-    X = fit(compose(method, search="none", classifier="naive-bayes"), training).preprocess(
-        training.X
-    )
+def move_times(study, folder):
+    _, training = ready_to_fit(compose("umvmo"), study.load(NAME), folder)
+    steps = fit(compose("f-test", preprocess="log,sample-zscore"), training).steps
+    X = apply_steps(steps, training.X)
     columns, named = build_views(replace(training, X=X), ["correlation", "intdis"])
     views, rng = [named["correlation"], named["intdis"]], np.random.default_rng(0)
     space = Clusterings(views, views[0], rng.random(len(columns)), np.empty((len(columns), 0)), 999)
     matrices = [view.matrix[view.rows].take(view.rows, axis=1) for view in views]
-    return [_time_moves(space, matrices, clusters, rng) for clusters in (5, 40, 100)]
+    return [
+        _time_moves(space, matrices, clusters, rng) for clusters in study.size((5, 40, 100), (5,))
+    ]
 
 
 def _time_moves(space, matrices, clusters, rng):
@@ -159,16 +162,18 @@ def _time_moves(space, matrices, clusters, rng):
 
 
 def main():
-    given = knowledge_arguments(__doc__).parse_args()
+    study = Study(__doc__, knowledge=None)
+    step = study.size(alone, measured)
     with tempfile.TemporaryDirectory() as work, one_thread():
-        wholes = [alone(building, given.knowledge, work)]
-        knowledge = build_knowledge(given.knowledge, work, NAME)
-        wholes.append(alone(selecting, given.data, knowledge.folder))
-        show("Whole steps, each once in a new process", wholes)
-        show(
-            "One move with its objectives; answers agree", move_times(given.data, knowledge.folder)
-        )
-        show("GO similarity", go_rates(given.knowledge, work, knowledge.genes))
+        wholes = [step(building, study, work)]
+        knowledge = build_knowledge(study, work, NAME)
+        wholes.append(step(selecting, study, knowledge.folder))
+        study.show("Whole steps, each once in a new process", wholes)
+        moves = move_times(study, knowledge.folder)
+        study.show("One move with its objectives; answers agree", moves)
+        if study.knowledge and find_spec("goatools"):
+            files = knowledge_files(study, work)
+            study.show("GO similarity", go_rates(files, work, knowledge.genes))
 
 
 if __name__ == "__main__":

@@ -1,39 +1,34 @@
-"""Time the filters against their peers, MFSAC's clustering against NumPy, and whole fits.
+"""The filters beside their peers, and MFSAC's clustering beside a plain NumPy transcription.
 
-    pip install skrebate mrmr_selection
-    python studies/filters_speed.py DATA [filters] [peers] [clustering] [fits]
-
-The part `peers` takes minutes, and mrmr_selection needs 3.2 GB for its genes-by-genes table.
+The slow peers need skrebate and mrmr_selection, take minutes, and run once each.
 """
 
 import runpy
 import time
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import arguments, cpu_seconds, show
-from filter_protocols import standardised, study_samples
 from scipy import stats
 from sklearn.feature_selection import f_classif, mutual_info_classif, r_regression
+from studies.common import Study, cpu_seconds
+from studies.papers.filter_protocols import standardised, study_samples
 
 from genehive.contracts import Training
-from genehive.pipeline.composing import compose
-from genehive.pipeline.fitting import fit, one_thread
+from genehive.pipeline.fitting import one_thread
 from genehive.pipeline.prefiltering import best_first, gene_scores, run_prefilters
 from genehive.pipeline.stages import named_stage
-from genehive_plugins.classifiers.mfsac import BASES, FILTERS
+from genehive_plugins.classifiers.mfsac import FILTERS
 from genehive_plugins.classifiers.mfsac.clustering import Clusterer
-from genehive_plugins.classifiers.mfsac.ensemble import MFSACClassifier
-from genehive_plugins.classifiers.mfsac.selection import bootstrap_features
 
-TRANSCRIPTION = Path(__file__).parents[1] / "tests/plugins/classifiers/mfsac_transcription.py"
+TRANSCRIPTION = Path(__file__).parents[2] / "tests/plugins/classifiers/mfsac_transcription.py"
 
 
-def wide_cohort():
+def wide_cohort(study):
     rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(100, 20_000)), np.arange(100) % 2
+    X, y = rng.normal(size=(100, study.size(20_000, 200))), np.arange(100) % 2
     X[:, :200] += y[:, None] * rng.random(200)
     return Training(X, y)
 
@@ -63,8 +58,8 @@ def row(name, ours, peer_name, answer, seconds):
     }
 
 
-def filters(_):
-    training = wide_cohort()
+def filters(study):
+    training = wide_cohort(study)
     X, y = training.X, training.y
     anova = "f_classif", lambda: f_classif(X, y)[0]
     peers = {
@@ -85,17 +80,17 @@ def filters(_):
         row(name, scorer(training, name), "f_classif", None, bar)
         for name in ("snr", "chi2", "mutual-info")
     ]
-    show("Univariate filters on 100 x 20,000", rows)
+    study.show("Univariate filters on 100 x 20,000", rows)
     others = ("union", "mrmr", "fcbf", "cfs", "mfsac")
     times = {name: 1e3 * cpu_seconds(selector(training, name)) for name in others}
-    show("The other prefilters at their defaults, ms", [times])
+    study.show("The other prefilters at their defaults, ms", [times])
 
 
-def peers(_):
+def peers(study):
     from mrmr import mrmr_classif
     from skrebate import ReliefF
 
-    training = wide_cohort()
+    training = wide_cohort(study)
     X, y = training.X, training.y
     information = scorer(training, "mutual-info")
 
@@ -120,14 +115,15 @@ def peers(_):
         row("mrmr, fcq, 10 genes", ten(scheme="fcq"), "mrmr_selection", chosen, seconds),
         row("mrmr, mid, 10 genes", ten(scheme="mid"), "mrmr_selection", None, seconds),
     ]
-    show("Against slow peers on 100 x 20,000, which run once", rows)
+    study.show("Against slow peers on 100 x 20,000, which run once", rows)
 
 
-def clustering(folder):
+def clustering(study):
     paper, rows = runpy.run_path(str(TRANSCRIPTION)), []
     options = {"t-test": {"form": "zhou-wang"}, "relieff": {"n_neighbors": 3}}
-    for data, sizes in (("Colon", (100, 500, 1500)), ("SRBCT", (200,)), ("Lung", (200,))):
-        training = standardised(study_samples(folder, data))
+    cases = {"Colon": (100, 500, 1500), "SRBCT": (200,), "Lung": (200,)}
+    for data, sizes in study.size(cases, {"Colon": (20,)}).items():
+        training = standardised(study_samples(study, data))
         training = training.take_samples(training.y.argsort(kind="stable"))
         y = training.y
         clusterer = Clusterer(y, np.ones(len(y)))
@@ -155,35 +151,17 @@ def clustering(folder):
                     "same clusters": same,
                 }
             )
-    show("Clustering, summed over the seven filters", rows)
+    study.show("Clustering, summed over the seven filters", rows)
 
 
-def fits(folder):
-    rows = []
-    for data, top in (("Colon", 100), ("Colon", 200), ("Leukemia", 200), ("Lung", 200)):
-        training = standardised(study_samples(folder, data))
-        options = {"bootstraps": 10, "top": top, "representatives": 3, "filters": FILTERS}
-        work = {"selection": partial(bootstrap_features, training, **options)}
-        for base in BASES:
-            ensemble = MFSACClassifier(**options, base=base, random_state=0)
-            work[base] = partial(ensemble.fit, training.X, training.y)
-        times = {name: 1e3 * cpu_seconds(each, repeats=7) for name, each in work.items()}
-        rows.append({"data": data, "P": top, **times})
-    show("MFSAC-EC, ms: ten seven-filter selections, and the whole fit with each base", rows)
-    rows = []
-    for data in ("Colon", "Leukemia", "Lung"):
-        training = study_samples(folder, data)
-        names = ("cemfe", "mfsac-ec", "f-test", "mrmr", "svm-rfe")
-        times = {name: 1e3 * cpu_seconds(partial(fit, compose(name), training)) for name in names}
-        rows.append({"data": data, **times})
-    show("One fit of each method, preprocessing included, ms", rows)
+def main():
+    study = Study(__doc__)
+    with one_thread():
+        filters(study)
+        clustering(study)
+        if not study.quick and find_spec("skrebate") and find_spec("mrmr"):
+            peers(study)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (filters, peers, clustering, fits)}
-    parser = arguments(__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
-    given = parser.parse_args()
-    with one_thread():
-        for part in given.parts:
-            parts[part](given.data)
+    main()

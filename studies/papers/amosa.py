@@ -4,15 +4,14 @@ Both end with at most 100 points, and use their default settings otherwise. AMOS
 Laplace noise, a tenth of the range in scale, to one variable.
 """
 
-import argparse
 import time
 
 import numpy as np
-from common import show
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.indicators.igd import IGD
 from pymoo.problems import get_problem
 from pymoo.util.ref_dirs import get_reference_directions
+from studies.common import Study
 
 from genehive_plugins.searches.amosa.annealing import AMOSA
 
@@ -41,19 +40,19 @@ def solve(algorithm, problem, seed, **termination):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5)
-    seeds = range(parser.parse_args().seeds)
+    study = Study(__doc__, seeds=5)
+    seeds, schedule = range(study.size(study.seeds, 1)), study.size({}, {"moves": 2})
     directions = get_reference_directions("das-dennis", 3, n_partitions=30)
     rows = []
-    for name in PROBLEMS:
+    for name in study.size(PROBLEMS, PROBLEMS[:1]):
         problem = get_problem(name)
         igd = IGD(problem.pareto_front(*([directions] if problem.n_obj == 3 else [])))
         runs = {"AMOSA": [], "AMOSA, restart": [], "NSGA-II": []}
         for seed in seeds:
-            plain = annealer(problem)
+            plain = annealer(problem, **schedule)
+            restarting = annealer(problem, restart=True, **schedule)
             runs["AMOSA"].append(solve(plain, problem, seed))
-            runs["AMOSA, restart"].append(solve(annealer(problem, restart=True), problem, seed))
+            runs["AMOSA, restart"].append(solve(restarting, problem, seed))
             equal = ("n_eval", plain.evaluator.n_eval)
             runs["NSGA-II"].append(solve(NSGA2(100), problem, seed, termination=equal))
         row = {"problem": name, "evaluations": plain.evaluator.n_eval}
@@ -61,7 +60,7 @@ def main():
         for who in ("AMOSA", "NSGA-II"):
             row[f"{who}, s"] = np.median([seconds for _, seconds in runs[who]])
         rows.append(row)
-    show("Median IGD, lower is better; then CPU seconds", rows)
+    study.show("Median IGD, lower is better; then CPU seconds", rows)
 
 
 if __name__ == "__main__":
