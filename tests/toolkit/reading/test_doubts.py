@@ -97,6 +97,12 @@ def test_an_event_beside_its_time_is_not_taken_for_classes(event, entries, time)
     assert not stop(data, time_column=time, event_column=event)
 
 
+def test_a_time_that_belongs_to_another_event_is_no_reason_to_stop():
+    data = cohort(metastasis=THIRD, time=TIMES, event=[0, 1] * 24)
+    assert not stop(data, label_column="metastasis")
+    assert "an event beside" in stop(data, label_column="event")
+
+
 def test_a_continuous_label_is_named_as_such():
     data = cohort(months=TIMES)
     assert "months is a continuous number" in stop(data, label_column="months")

@@ -134,10 +134,12 @@ def _time_beside(dataset: Dataset, label: str) -> str | None:
         return None
     if dataset.classes != ["1", "2"] and event_coding("", dataset.classes) is None:
         return None
-    times = []
+    # A bare "time" belongs to a bare "event", if there is one.
+    others = {names.heading(str(name)) for name in dataset.annotations if name != label}
+    times, not_its_own = [], {"days", "years", *(["time"] if "event" in others else [])}
     for name, cells in dataset.annotations[dataset.labelled].items():
         heading = names.heading(str(name))
-        if name != label and _HEADS_TIME.fullmatch(heading) and heading not in ("days", "years"):
+        if name != label and _HEADS_TIME.fullmatch(heading) and heading not in not_its_own:
             values, words = roles.numbers(texts_of(cells))
             known = values[~np.isnan(values)]
             if not words and len(np.unique(known)) > _MOST_NUMBERED_CLASSES:
