@@ -12,11 +12,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from sklearn.metrics import balanced_accuracy_score
+from studies.common import Study, made_up
 
 import genehive
 from genehive.pipeline.composing import compose
 from genehive.pipeline.fitting import fit
-from studies.common import Study, made_up
 
 TASKS = {
     "ER, whole arrays": ("breast", "er_status", "unc norway duke scanb"),

@@ -60,8 +60,8 @@ class Dataset:
         Everything else that the file and the sample sheet say about the samples, as text.
     values_kind
         What the values are, if the user or the file has said.
-    label_name
-        The column that the outcome was read from.
+    label_name, outcome_columns
+        The column that names the outcome, and all that it was read from, in any cohort.
     survival
         In place of ``y``: the columns ``event`` (1 or 0) and ``time``, with NaN where unknown.
     covariates, encoding
@@ -90,6 +90,7 @@ class Dataset:
     values_kind: str | None = None
     _: KW_ONLY
     label_name: str | None = None
+    outcome_columns: tuple[str, ...] = ()
     survival: pd.DataFrame | None = None
     covariates: pd.DataFrame | None = None
     encoding: tuple[Covariate, ...] = ()

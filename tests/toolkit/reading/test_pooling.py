@@ -36,6 +36,8 @@ def test_files_are_named_apart_and_may_share_one_sheet():
         (paths, {"labels": ["sheet.csv"] * 3}, "--labels is given 3 times, for 2 cohorts"),
         (paths, {"labels": ["sheet.csv", None]}, "no classes for south"),
         (paths, {"labels": "sheet.csv", "label_column": ["class", "kind"]}, "^south: Unknown col"),
+        ([FIRST, FIRST + 1], {"labels": "sheet.csv"}, "one sheet cannot label them all"),
+        (paths[:1], {"labels": ["lost.cls"]}, "No such file"),
         ([paths[0], paths[0]], {}, "given twice"),
         ([FIRST, SECOND[["KRAS"]]], {}, "No gene is in every cohort"),
     ]:

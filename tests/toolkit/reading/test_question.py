@@ -193,6 +193,13 @@ def test_reading_a_dataset_again_keeps_its_question():
     )
 
 
+def test_reading_a_dataset_again_leaves_its_annotations_as_they_were():
+    data = genehive.read(table(), label_column="site", group_column="class")
+    again = genehive.read(data, merge="other=bone,liver")
+    assert again.annotations.to_dict("list") == data.annotations.to_dict("list")
+    assert (again.outcome_columns, again.classes) == (("site",), ["lung, left", "other"])
+
+
 def test_the_checksum_covers_what_a_fit_is_told():
     data = genehive.read(
         table(t=range(6), e=[1, 0] * 3), time_column="t", event_column="e", covariates="years old"

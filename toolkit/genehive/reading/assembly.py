@@ -95,6 +95,7 @@ def assemble(matrix: Matrix, request: Request, name: str) -> Dataset:
         annotations=pd.DataFrame(columns, X.index, dtype=object),
         values_kind=matrix.unit,
         label_name=label,
+        outcome_columns=() if label is None else (label,),
         undetected=undetected,
         own_genes=tuple(own_genes),
     )

@@ -1,7 +1,7 @@
 """Reads each cohort by itself: its values, and whatever its sample sheet says."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from os import PathLike
@@ -49,9 +49,21 @@ def read_cohorts(
             if len(sources) == 1 or titles[at] in str(error).partition(": ")[0]:
                 raise
             raise InputError(f"{titles[at]}: {error}") from error
+    given = options["labels"]
+    if given is not None and (not isinstance(given, list | tuple) or len(given) == 1):
+        _refuse_shared_names(cohorts)
     if len(cohorts) == 1 or len({each.name for each in cohorts} - {"data"}) == len(cohorts):
         return cohorts
     return [replace(each, name=title) for each, title in zip(cohorts, titles, strict=True)]
+
+
+def _refuse_shared_names(cohorts: list[Dataset]) -> None:
+    samples = pd.Index([sample for each in cohorts for sample in each.X.index])
+    if samples.has_duplicates:
+        raise InputError(
+            f"Several cohorts have a sample {samples[samples.duplicated()][0]}, so one sheet "
+            "cannot label them all. Give --labels once for each cohort."
+        )
 
 
 def _is_table(data: Any) -> bool:
@@ -71,8 +83,7 @@ def _titles(sources: list[Any]) -> list[str]:
 def _for_each(option: str, given: Any, sources: list[Any]) -> list[Any]:
     if not isinstance(given, list | tuple):
         return [given] * len(sources)
-    # Beside one frame, a list of labels has one for each row.
-    if option == "labels" and len(sources) == 1 and not all(map(_is_sheet, given)):
+    if option == "labels" and len(sources) == 1 and _are_labels(given, _frame_of(sources[0])):
         return [given]
     if len(given) <= 1:
         return [given[0] if given else None] * len(sources)
@@ -84,11 +95,18 @@ def _for_each(option: str, given: Any, sources: list[Any]) -> list[Any]:
     return list(given)
 
 
-def _is_sheet(labels: Any) -> bool:
-    is_file = isinstance(labels, PathLike) or (
-        isinstance(labels, str) and (os.path.isfile(labels) or names.is_file(labels))
-    )
-    return is_file or isinstance(labels, pd.DataFrame | pd.Series | Mapping)
+def _are_labels(given: Sequence[Any], frame: pd.DataFrame | None) -> bool:
+    """Tell a label for each sample from a list of sample sheets."""
+    if len(given) == 1:
+        return frame is not None and len(frame) == 1
+    are_files = frame is None and any(os.path.isfile(str(each)) for each in given)
+    return bool(given) and not are_files
+
+
+def _frame_of(data: Any) -> pd.DataFrame | None:
+    """Return a frame with a row for each sample, of data that are in memory."""
+    frame = data.X if isinstance(data, Dataset) else data.obs if is_anndata(data) else data
+    return frame if isinstance(frame, pd.DataFrame) else None
 
 
 def _read_cohort(
@@ -139,8 +157,17 @@ def _read_again(old: Dataset, request: Request, annotation: Any) -> Dataset:
     new = assemble(annotated(_as_matrix(old), annotation), request, names.tidy(old.name))
     carried = ("covariates", "cohorts", *(["survival"] if new.y is None else []))
     parts = {name: part for name in carried if (part := getattr(old, name)) is not None}
+    # What was lent to the sheet, to be read again, is no annotation.
+    lent = {"class", _OWN_GROUPS, _OWN_BATCHES} - set(request.sheet or ())
+    sheet = {
+        name: cells for name, cells in pd.DataFrame(new.annotations).items() if name not in lent
+    }
+    if "class" in lent and old.annotations is not None and "class" in old.annotations:
+        sheet["class"] = pd.Series(texts_of(old.annotations["class"]), new.X.index, object)
     return replace(
         new,
+        annotations=pd.DataFrame(sheet, new.X.index),
+        outcome_columns=(old if keeps_outcome and old.has_outcome else new).outcome_columns,
         **{name: part.reindex(old.X.index).set_axis(new.X.index) for name, part in parts.items()},
         positive_class=old.positive_class if old.positive_class in new.classes else None,
         label_name=old.label_name if keeps_outcome and old.has_outcome else new.label_name,
@@ -178,12 +205,13 @@ def _sample_sheet(labels: Any, data: Any, asked: tuple[str, ...]) -> tuple[Colum
     """Return the labels as columns of text, and whether they follow the order of the samples."""
     if labels is None:
         return None, False
-    frame = data.X if isinstance(data, Dataset) else data.obs if is_anndata(data) else data
-    in_memory = isinstance(frame, pd.DataFrame)
-    same_rows = in_memory and isinstance(labels, pd.Series) and labels.index.equals(frame.index)
+    frame = _frame_of(data)
+    same_rows = (
+        frame is not None and isinstance(labels, pd.Series) and labels.index.equals(frame.index)
+    )
     if not same_rows and isinstance(labels, str | PathLike | pd.DataFrame | pd.Series | Mapping):
         return text_table(labels, "class", asked)
-    if not in_memory or np.ndim(labels) != 1:
+    if frame is None or np.ndim(labels) != 1:
         raise InputError(
             "These labels cannot be matched to the samples. "
             "Give a sample sheet, or a pandas Series whose index holds the sample IDs."

@@ -35,7 +35,7 @@ def as_undetected(dataset: Dataset, cells: Bools | None = None) -> Dataset:
     if cells is None:
         dataset = replace(dataset, gaps="undetected")
     empty = np.isnan(X) if cells is None else np.isnan(X) & cells
-    if not (count := np.count_nonzero(empty)):
+    if not (count := int(np.count_nonzero(empty))):
         return dataset
     marks = empty if dataset.undetected is None else empty | dataset.undetected
     # The kind is fixed before filling, since a pile of stand-ins would look like another kind.

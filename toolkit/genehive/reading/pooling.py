@@ -37,6 +37,8 @@ def pool(cohorts: Sequence[Dataset]) -> Dataset:
     y = pd.Series(roles.unified(labels, notes), index, object, "class") if labels else None
     named = {} if by_symbol else {gene: symbols[gene] for gene in genes if gene in symbols}
     times = [each.survival for each in cohorts if each.survival is not None]
+    sheet = _annotations(cohorts, index)
+    outcome = {names.folded(name) for each in cohorts for name in each.outcome_columns}
     pooled = Dataset(
         pd.DataFrame(values, index, pd.Index(genes, object), copy=False),
         y,
@@ -45,9 +47,10 @@ def pool(cohorts: Sequence[Dataset]) -> Dataset:
         pd.Series(named, dtype=object, name="symbol") if named else None,
         name=" + ".join(each.name for each in cohorts),
         notes=tuple(notes),
-        annotations=_annotations(cohorts, index),
+        annotations=sheet,
         values_kind="log" if mixed else first.values.kind,
         label_name=first.label_name,
+        outcome_columns=tuple(name for name in sheet if names.folded(str(name)) in outcome),
         survival=pd.concat(times).set_axis(index) if times else None,
         cohorts=pd.Series(
             np.repeat([each.name for each in cohorts], sizes), index, object, "cohort"

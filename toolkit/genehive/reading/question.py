@@ -82,10 +82,7 @@ class Question:
     def _with_covariates(self, dataset: Dataset) -> Dataset:
         sheet = _sheet(dataset)
         columns = dict.fromkeys(roles.chosen("column", self.covariates, list(sheet)))
-        outcome = [dataset.label_name]
-        if self.time_column is not None:
-            outcome.append(roles.find("column", self.time_column, list(sheet)))
-        if leaks := [name for name in columns if name in outcome]:
+        if leaks := [name for name in columns if name in dataset.outcome_columns]:
             raise InputError(
                 f"{leaks[0]} is the outcome, so it cannot be a covariate. Leave it out."
             )
@@ -153,7 +150,14 @@ def _with_survival(dataset: Dataset, time_column: str, event_column: str) -> Dat
 
     note = f"Events in {event}: {entries(1)}. Censored: {entries(0)}."
     notes = (*dataset.notes, note)
-    return replace(dataset, y=None, survival=survival, label_name=event, notes=notes)
+    return replace(
+        dataset,
+        y=None,
+        survival=survival,
+        label_name=event,
+        outcome_columns=(event, time),
+        notes=notes,
+    )
 
 
 def _merged(dataset: Dataset, merges: Sequence[Condition]) -> Dataset:

@@ -65,7 +65,7 @@ def mixed_tissues(dataset: Dataset) -> Mixture | None:
     mixtures = []
     for name in sorted(columns, key=lambda name: not names.is_a(_HEADS_TISSUE, name)):
         heads_tissue = names.is_a(_HEADS_TISSUE, name)
-        if name == dataset.label_name or not (
+        if name in dataset.outcome_columns or not (
             heads_tissue or _NORMAL.search(" ".join(columns[name]))
         ):
             continue
