@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import product
 from typing import Any
 
+import numpy as np
 import python_calamine as calamine
 
 from genehive.errors import InputError, listing
@@ -35,7 +36,11 @@ def read(source: Source) -> Grid | Matrix | None:
     if not source.start.startswith((b"PK", b"\xd0\xcf")):
         return None
     with decoding("spreadsheet"):
-        sheets = _sheets(source)
+        filled = _sheets(source)
+    sheets = {title: rows for title, rows in filled.items() if len(rows[0]) > 1}
+    if filled and not sheets and source.meaning == "gene":
+        genes = [row[0] for row in next(iter(filled.values())) if row[0] != ""]
+        return Matrix(np.empty((0, len(genes))), genes=genes)
     if not sheets:
         raise InputError("No visible sheet holds a table. Check that the workbook was saved whole.")
     rows = _names_sheet(sheets, source) if source.all_text else _values_sheet(sheets)
@@ -46,7 +51,7 @@ def read(source: Source) -> Grid | Matrix | None:
 
 
 def _sheets(source: Source) -> dict[str, Rows]:
-    """Return the sheet that the user named, or else the visible ones that have two columns."""
+    """Return the sheet that the user named, or else the visible ones that are not empty."""
     try:
         book = _open(source)
         shown = {
@@ -63,7 +68,7 @@ def _sheets(source: Source) -> dict[str, Rows]:
         if "limit exceeded" in str(error):
             raise InputError(_TOO_LARGE) from error
         raise
-    return {title: rows for title, rows in sheets.items() if rows and len(rows[0]) > 1}
+    return {title: rows for title, rows in sheets.items() if rows and rows[0]}
 
 
 def _open(source: Source) -> calamine.CalamineWorkbook:

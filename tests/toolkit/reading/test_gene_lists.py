@@ -41,6 +41,12 @@ def test_files_of_genes(data, name, text):
     assert find_genes([name], data, "--include") == ["2_at", "1_at", "3_at"]
 
 
+@pytest.mark.parametrize("header", [True, False])
+def test_a_spreadsheet_of_one_column(data, header):
+    pd.DataFrame({"Gene symbol": ["MYC", "EGFR"]}).to_excel("list.xlsx", index=False, header=header)
+    assert find_genes("list.xlsx", data, "--include") == ["2_at", "4_at"]
+
+
 def test_names_and_files_mix_and_all_absent_genes_are_named(data):
     absent = [f"GONE{at}" for at in range(12)]
     Path("list.txt").write_text("\n".join([*absent, "MYC"]))

@@ -112,15 +112,26 @@ def _genes_in(given: Any, dataset: Dataset) -> list[str]:
         lines = [texts_of(given.X.columns), *symbols]
     elif isinstance(given, pd.DataFrame):
         lines = _lines_of(Grid.from_frame(given), dataset)
-    elif (listed := _plain_list(source := Source(locate(given), labelled=True))) is not None:
-        headed = listed and (" " in listed[0] or names.annotation_places(listed[:1]))
-        return listed[1:] if headed and not _match(listed[:1], dataset).found.any() else listed
+    elif (listed := _plain_list(source := _source(given))) is not None:
+        return _without_heading(listed, dataset)
     elif isinstance(table := load(source), Grid):
         lines = _lines_of(table, dataset)
     else:
-        lines = [names.made_unique(named(table.genes, np.shape(table.values)[1], "g"))]
+        genes = named(table.genes, np.shape(table.values)[1], "g")
+        lines = [
+            names.made_unique(genes) if len(table.values) else _without_heading(genes, dataset)
+        ]
         lines += [] if table.symbols is None else [texts_of(table.symbols)]
     return max(lines, key=lambda line: (_match(line, dataset).found.sum(), len(set(line))))
+
+
+def _source(path: Any) -> Source:
+    return Source(locate(path), meaning="gene", labelled=True)
+
+
+def _without_heading(listed: list[str], dataset: Dataset) -> list[str]:
+    headed = listed and (" " in listed[0] or names.annotation_places(listed[:1]))
+    return listed[1:] if headed and not _match(listed[:1], dataset).found.any() else listed
 
 
 def _plain_list(source: Source) -> list[str] | None:
