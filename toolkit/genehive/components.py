@@ -191,10 +191,12 @@ class FitnessSpec(CodeSpec):
     """A ``Fitness`` subclass, built by ``target(training, classifier_stage, **options)``.
 
     ``twin`` names the same score for the other kind of search, single- or multi-objective.
+    ``level_free`` says that it can choose a panel that reads a sample's level from its own genes.
     """
 
     kind = "fitness"
     multi_objective: bool = False
+    level_free: bool = False
     twin: str | None = None
 
 

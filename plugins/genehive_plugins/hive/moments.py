@@ -6,13 +6,68 @@ weight. Every class counts equally, as it does in balanced accuracy.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from genehive.contracts import Floats, Ints
 
-_BLOCK_CELLS = 1 << 18
+_BLOCK_CELLS, _BLOCK_GENES = 1 << 16, 4096
+# A variance that is this small beside the mean square is what rounding left of none.
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Each class's sums and sums of squares, classes by genes, over some of the samples.
+
+    They are measured from ``origins``, so that a constant gene is exactly zero and little cancels.
+    """
+
+    sizes: Ints
+    origins: Floats
+    sums: Floats
+    squares: Floats
+
+    @classmethod
+    def of(cls, X: Floats, y: Ints, parts: Sequence[Ints]) -> list[Sums]:
+        """Measure each part, a set of rows, in one pass and without a copy of the matrix."""
+        origins = X[np.unique(y, return_index=True)[1]]
+        return [cls._of_part(X, y, rows, origins) for rows in parts]
+
+    @classmethod
+    def _of_part(cls, X: Floats, y: Ints, rows: Ints, origins: Floats) -> Sums:
+        sums, squares = np.zeros((2, *origins.shape))
+        height = _BLOCK_CELLS // min(max(1, X.shape[1]), _BLOCK_GENES)
+        for code, origin in enumerate(origins):
+            members = rows[y[rows] == code]
+            for left in range(0, X.shape[1], _BLOCK_GENES):
+                genes = slice(left, left + _BLOCK_GENES)
+                for top in range(0, len(members), height):
+                    block = X[members[top : top + height], genes]
+                    block -= origin[genes]
+                    sums[code, genes] += np.ones(len(block)) @ block
+                    squares[code, genes] += np.einsum("sg,sg->g", block, block)
+        return cls(np.bincount(y[rows], minlength=len(origins)), origins, sums, squares)
+
+    @classmethod
+    def total(cls, parts: Sequence[Sums]) -> Sums:
+        sizes, sums, squares = parts[0].sizes.copy(), parts[0].sums.copy(), parts[0].squares.copy()
+        for part in parts[1:]:
+            sizes += part.sizes
+            sums += part.sums
+            squares += part.squares
+        return cls(sizes, parts[0].origins, sums, squares)
+
+    def by_class(self) -> tuple[Floats, Floats]:
+        """Return the mean and the plain variance of each class that is present."""
+        present = slice(None) if self.sizes.all() else self.sizes > 0
+        shares = 1 / self.sizes[present, None]
+        shifts, squares = self.sums[present] * shares, self.squares[present] * shares
+        variances = squares - shifts * shifts
+        variances *= variances > _ROUNDING * squares
+        return self.origins[present] + shifts, variances
 
 
 @dataclass(frozen=True)
@@ -27,6 +82,10 @@ class Moments:
         Each gene's own within-class standard deviation, or infinity if it has none.
     scales
         The same, moderated: always positive and finite.
+    typical
+        The median gene's variance.
+    y
+        Each sample's row of ``means``.
     weights
         Each sample's share in a pooled variance.
     freedom
@@ -36,41 +95,35 @@ class Moments:
     means: Floats
     spreads: Floats
     scales: Floats
+    typical: float
     y: Ints
     weights: Floats
     freedom: int
 
     @classmethod
-    def of(cls, X: Floats, y: Ints, prior: float, rows: Ints | slice = slice(None)) -> Moments:
-        """Measure ``X[rows]``, whose class codes are ``y``, without copying it whole."""
+    def of(cls, X: Floats, y: Ints, prior: float) -> Moments:
+        """Measure ``X``, whose class codes are ``y``, each of them present."""
+        return cls.from_sums(Sums.of(X, y, [np.arange(len(y))])[0], y, prior)
+
+    @classmethod
+    def from_sums(cls, sums: Sums, y: Ints, prior: float) -> Moments:
+        """Take the sums of the samples whose classes are ``y``. Absent classes get no row."""
+        y = (np.cumsum(sums.sizes > 0) - 1)[y]
         sizes = np.bincount(y)
         pooling = (1 - 1 / sizes).sum() or 1.0
-        means, variances = np.empty((len(sizes), X.shape[1])), np.zeros(X.shape[1])
-        for code, size in enumerate(sizes):
-            members, averaging = np.arange(len(X))[rows][y == code], np.full(size, 1 / size)
-            width = max(256, _BLOCK_CELLS // size)
-            for start in range(0, X.shape[1], width):
-                genes = slice(start, start + width)
-                # Measured from one sample, a constant gene is exactly zero, and little cancels.
-                origin, block = X[members[0], genes], X[members, genes]
-                block -= origin
-                shift = averaging @ block
-                variances[genes] += (averaging @ np.square(block, out=block) - shift**2) / pooling
-                means[code, genes] = origin + shift
+        means, by_class = sums.by_class()
+        variances = by_class.sum(axis=0) / pooling
         varies, freedom = variances > 0, len(y) - len(sizes)
-        typical = np.median(variances[varies]) if varies.any() else 1.0
+        typical = typical_variance(variances)
         scales = np.sqrt((freedom * variances + prior * typical) / (freedom + prior))
         spreads = np.where(varies, np.sqrt(variances), np.inf)
-        return cls(means, spreads, scales, y, 1 / (sizes[y] * pooling), freedom)
+        return cls(means, spreads, scales, typical, y, 1 / (sizes[y] * pooling), freedom)
 
     def take(self, genes: Ints | slice) -> Moments:
         """Keep these genes, moderated as they were among all."""
-        kept = self.means[:, genes], self.spreads[genes], self.scales[genes]
-        return Moments(*kept, self.y, self.weights, self.freedom)
-
-    def centres(self) -> Floats:
-        """Return the class means in units of ``scales``, measured from the first class."""
-        return (self.means - self.means[0]) / self.scales
+        return replace(
+            self, means=self.means[:, genes], spreads=self.spreads[genes], scales=self.scales[genes]
+        )
 
     def residuals(self, X: Floats) -> Floats:
         """Return columns whose products with each other are within-class correlations."""
@@ -83,3 +136,16 @@ class Moments:
     def trust(self, prior: float) -> float:
         """Return the share of an observed correlation to believe."""
         return self.freedom / (self.freedom + prior)
+
+    def correlations(self, X: Floats, prior: float) -> Floats:
+        """Return the within-class correlations of a few genes, shrunken toward none."""
+        residuals = self.residuals(X)
+        correlations = self.trust(prior) * (residuals.T @ residuals)
+        np.fill_diagonal(correlations, 1.0)
+        return correlations
+
+
+def typical_variance(variances: Floats) -> float:
+    """Return the median over the genes that vary."""
+    varying = variances[variances > 0]
+    return float(np.median(varying)) if len(varying) else 1.0

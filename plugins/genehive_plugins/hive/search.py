@@ -7,43 +7,70 @@ its own genes, and is judged on samples that had no say in them.
 A fitness that is too costly to repeat gets plain forward selection.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from genehive.contracts import BudgetSpent, InnerFold, Ints, Objective, Selection, Task
-from genehive.pipeline.folds import Split, stratified_splits
-from genehive_plugins.hive.sizing import choose_size
+from genehive.contracts import BudgetSpent, Fitness, InnerFold, Ints, Objective, Selection, Task
+from genehive.pipeline.folds import stratified_splits
+from genehive_plugins.hive.sizing import Path, fewest_as_good, real_and_enough
 from genehive_plugins.searches.forward import forward
 from genehive_plugins.searches.plain import head_of, wanted_size
+
+_MOST_WITHOUT_A_CAP = 30
+
+Sizing = Callable[[Task, Sequence[InnerFold], Path], int]
+
+
+def sized_forward(task: Task, *, size: int | None, folds: int) -> Selection:
+    """Take exactly ``size`` genes or, without it, those that hold up, to at most ``max_genes``."""
+    count = task.room(size or task.training.max_genes or _MOST_WITHOUT_A_CAP)
+    if not task.objective.fitness.repeatable:
+        stop = "perfect" if size is None else "size"
+        found = forward(replace(task, cap=count), size=None, stop=stop, floating=False, swaps=False)
+        return (
+            found
+            if size is None
+            else replace(found, genes=max(found.path, key=len, default=found.genes))
+        )
+    return _repeated(task, count, folds, real_and_enough if size is None else None)
 
 
 def nested_forward(task: Task, *, size: int, folds: int) -> Selection:
     """Take ``max_genes`` genes or, without it, the fewest that do as well as any number."""
-    objective, count = task.objective, wanted_size(task, size)
-    if not objective.fitness.repeatable:
+    if not task.objective.fitness.repeatable:
         return forward(task, size=size, stop="perfect", floating=False, swaps=False)
+    sizing = fewest_as_good if task.training.max_genes is None else None
+    return _repeated(task, wanted_size(task, size), folds, sizing)
+
+
+def _repeated(task: Task, count: int, folds: int, sizing: Sizing | None) -> Selection:
+    objective, training = task.objective, task.training
+    units = len(training.X if training.groups is None else np.unique(training.groups))
+    splits = (
+        stratified_splits(folds, training.strata, training.groups, task.rng) if units > 1 else []
+    )
+    fitnesses = objective.fitness.on_splits(splits)
     ranking = _grow(objective, count)
     path = head_of(ranking, replace(task, cap=len(ranking)), len(ranking)).path
-    inner = [
-        InnerFold(train, test, _choose_again(objective, train, len(ranking)))
-        for train, test in _splits(task, folds)
-    ]
-    length = len(ranking)
-    if task.training.max_genes is None:
-        forced = np.array(objective.forced, np.int64)
-        sizes = np.array([len(genes) for genes in path]) + len(forced)
-        whole = [fold._replace(genes=np.concatenate([forced, fold.genes])) for fold in inner]
-        losses = objective.fitness.held_out_losses(whole, sizes.tolist())
-        length = len(path[choose_size(sizes, losses)])
+    inner = []
+    for (train, test), fitness in zip(splits, fitnesses, strict=True):
+        inner.append(InnerFold(train, test, _choose_again(objective, fitness, len(ranking))))
+        task.budget.take(0)
+        if task.budget.cut_short == "time_limit":
+            break
+    length, notes = len(ranking), []
+    if sizing and inner and ranking:
+        length = sizing(task, inner, path)
+        if training.max_genes is not None and length < len(ranking):
+            notes = ["The panel is shorter than the cap: further genes did not hold up."]
     inner = [fold._replace(genes=fold.genes[:length]) for fold in inner]
-    return Selection(ranking[:length], path, inner_folds=inner)
+    return Selection(ranking[:length], path, inner_folds=inner, notes=notes)
 
 
-def _choose_again(objective: Objective, rows: Ints, count: int) -> Ints:
-    """Return the genes that these rows alone would choose, in order."""
-    fitness = objective.fitness.on_samples(rows)
+def _choose_again(objective: Objective, fitness: Fitness, count: int) -> Ints:
+    """Return the genes that another fitness would choose, in order."""
     alone = Objective(fitness, objective.n_genes, n_forced=len(objective.forced))
     return np.array(_grow(alone, count), np.int64)
 
@@ -59,15 +86,3 @@ def _grow(objective: Objective, count: int) -> list[int]:
     except BudgetSpent:
         genes += [gene for gene in objective.best or () if gene not in genes]
     return genes
-
-
-def _splits(task: Task, folds: int) -> Iterator[Split]:
-    """Yield the inner splits that time allows, but at least one if the samples can be split."""
-    y, groups = task.training.strata, task.training.groups
-    if len(y if groups is None else np.unique(groups)) < 2:
-        return
-    for split in stratified_splits(folds, y, groups, task.rng):
-        yield split
-        task.budget.take(0)
-        if task.budget.cut_short == "time_limit":
-            return

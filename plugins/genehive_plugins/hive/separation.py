@@ -1,39 +1,36 @@
-"""A smooth fitness: how far apart a panel sets each pair of classes.
+"""How far apart a panel puts the classes, as a smooth score.
 
-Two equally likely classes at Mahalanobis distance d are confused with a chance of at most
-``0.5 / (1 + d² / 4)``, whatever their distributions. The score is one less twice
-the mean of that bound over the pairs, so it rewards the gene that helps the closest classes.
-
-A correlation r counts as ``t r + (1 - t) r³``, where the trust t grows with the samples. Weak ones,
-mostly chance, nearly vanish, while two probes of one transcript still count as one gene. By Schur's
-product theorem the result is a correlation matrix again.
+Each pair of classes at a Mahalanobis distance d counts d² / (4 + d²), which is one less twice a
+bound on its error. The score flattens as a pair moves apart, so the next gene goes to the closest.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
-from itertools import combinations
+from dataclasses import replace
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
-from scipy.special import softmax
 
 from genehive.contracts import Fitness, Floats, InnerFold, Ints, Losses, Subset, Training
 from genehive.method import Stage
-from genehive.pipeline.prefiltering import best_first
-from genehive_plugins.hive.discriminant import discriminant
-from genehive_plugins.hive.moments import Moments
+from genehive_plugins.hive.adjustment import Adjustment, on_one_scale
+from genehive_plugins.hive.geometry import Geometry, Growth, follows_level
+from genehive_plugins.hive.held_out import brier_losses, length_that_holds_up, log_likelihoods
+from genehive_plugins.hive.moments import Moments, Sums
+from genehive_plugins.hive.roles import Evidence, weigh
 
-# Keeps the correlations of identical genes invertible.
-_MOST_CORRELATION = 0.99
 _BLOCK_CELLS = 1 << 18
-_SHORTLIST = 300
-_TEMPERATURES = np.geomspace(1000, 1, 37)
 
 
 class Separation(Fitness):
-    """Uses no classifier. Each gene costs ``size_penalty`` of the score."""
+    """Uses no classifier. Each gene costs ``size_penalty`` of the score.
+
+    After a step that leaves each sample's level to the panel, the score allows for that.
+    """
 
     objectives = ("separation",)
     unit_range = True
@@ -47,156 +44,164 @@ class Separation(Fitness):
         size_penalty: float,
         variance_prior: float,
         correlation_prior: float,
+        offset_variance: float,
+        range_variance: float,
     ) -> None:
-        self.size_penalty = size_penalty
-        self.variance_prior = variance_prior
-        self.correlation_prior = correlation_prior
-        self.X, self._y = training.X, training.labels
-        self._start(np.arange(len(self.X)))
-
-    def on_samples(self, rows: Ints) -> Separation:
-        other = copy(self)
-        other._start(rows)
-        return other
-
-    def shortlist(self, n_genes: int, count: int) -> Ints:
-        """Return the genes that rank best for some pair of classes, leaving out those of no use."""
-        centres = self._centres[:, :n_genes]
-        wanted = min(n_genes, max(_SHORTLIST, 2 * count))
-        best_ranks = np.full(n_genes, wanted)
-        for first, second in combinations(centres, 2):
-            gaps = np.abs(first - second)
-            bar = np.partition(gaps, -wanted)[-wanted]
-            top = np.flatnonzero((gaps >= bar) & (gaps > 0))
-            top = top[best_first(gaps[top])]
-            best_ranks[top] = np.minimum(best_ranks[top], np.arange(len(top)))
-        ranked = np.flatnonzero(best_ranks < wanted)
-        ranked = ranked[np.argsort(best_ranks[ranked], kind="stable")[:wanted]]
-        return ranked if len(ranked) else np.zeros(1, np.int64)
-
-    def held_out_losses(self, folds: Sequence[InnerFold], sizes: Sequence[int]) -> Losses:
-        """Brier scores of the discriminant, each size at the temperature that suits it best."""
-        y, priors = self._y, (self.variance_prior, self.correlation_prior)
-        likelihoods = np.full((len(sizes), len(y), y.max() + 1), -np.inf)
-        for train, test, genes in folds:
-            classes, codes = np.unique(y[train], return_inverse=True)
-            seen, unseen = self.X[np.ix_(train, genes)], self.X[np.ix_(test, genes)]
-            for answers, size in zip(likelihoods, sizes, strict=True):
-                weights, offsets = discriminant(seen[:, :size], codes, *priors)
-                answers[test[:, None], classes] = unseen[:, :size] @ weights.T + offsets
-        # A sample says nothing about a model that never saw its class.
-        judged = np.isfinite(likelihoods[0, np.arange(len(y)), y])
-        truth = y[judged]
-        shares = 1 / np.bincount(truth)[truth]
-        shares = shares / (shares.sum() or 1.0)
-        return Losses(
-            np.array([_brier(each, truth, shares) for each in likelihoods[:, judged]]), shares
-        )
+        self._size_penalty = size_penalty
+        self._variance_prior, self._correlation_prior = variance_prior, correlation_prior
+        self._offset_variance, self._range_variance = offset_variance, range_variance
+        self._levels, self._bent = training.levels, training.bent
+        self._y, self._agreement = training.labels, np.ones(1)
+        # Covariates are in every subset, so they are dealt with once, and then passed over.
+        self._n_genes = training.X.shape[1] - training.n_covariates
+        X, covariates = np.hsplit(training.X, [self._n_genes])
+        if training.cohorts is not None:
+            X, self._agreement = on_one_scale(X, self._y, training.cohorts)
+            # Neither still holds on the cohorts' common scale.
+            self._bent, self._levels = False, None if self._levels is None else 0 * self._levels
+        adjustment = Adjustment.of(self._y, covariates, training.cohorts)
+        self._X = np.ascontiguousarray(adjustment.applied(X)[0])
+        self._covariates, self._covariate_centres = adjustment.whitened()
+        self._rows = np.arange(len(X))
+        self._sums: Sums | None = None
+        self._growth: Growth | None = None
 
     def score(
         self, subsets: Sequence[Subset], beat: float | None = None, race: bool = False
     ) -> Floats:
-        by_size = defaultdict(list)
+        subsets, by_size = [self._genes_of(subset) for subset in subsets], defaultdict(list)
         for position, subset in enumerate(subsets):
             by_size[len(subset)].append(position)
-        scores = np.empty(len(subsets))
+        scores, widest = np.empty(len(subsets)), max(len(self._rows), len(self._head_start))
         for size, positions in by_size.items():
-            step = max(1, _BLOCK_CELLS // (size * max(size, len(self.X), len(self._first))))
+            step = max(1, _BLOCK_CELLS // max(1, size * max(size, widest)))
             for start in range(0, len(positions), step):
                 batch = positions[start : start + step]
-                panels = np.array([subsets[position] for position in batch])
-                scores[batch] = self._worth(self._distances(panels), size)
+                panels = np.array([subsets[position] for position in batch], np.int64)
+                scores[batch] = self._worth(self._geometry.distances(panels), size)
         return scores
 
     def additions(self, base: Subset, genes: Ints) -> Floats:
+        base = self._genes_of(base)
         wanted = np.concatenate([np.array(base, np.int64), genes])
-        if (self._places[wanted] < 0).any():
-            self._focus(np.unique(wanted))
-        elif not set(self._held).issubset(base):
-            self._clear()
-        for gene in sorted(set(base).difference(self._held)):
-            self._hold(gene)
-        scores = np.empty(len(genes))
-        step = max(1, _BLOCK_CELLS // max(1, len(self._first)))
+        if self._growth is None or not self._growth.covers(wanted):
+            self._growth = Growth(self._geometry, np.unique(wanted))
+        self._growth.hold(base)
+        scores, step = np.empty(len(genes)), max(1, _BLOCK_CELLS // max(1, len(self._head_start)))
         for start in range(0, len(genes), step):
-            block = self._places[genes[start : start + step]]
-            news = self._news.take(block, axis=1) / np.sqrt(self._unexplained[block])
-            distances = np.square(news[self._first] - news[self._second])
-            distances += self._held_distances[:, None]
+            distances = self._growth.distances_with(genes[start : start + step])
             scores[start : start + step] = self._worth(distances, len(base) + 1)
         return scores
 
-    def _start(self, rows: Ints) -> None:
-        y = np.unique(self._y[rows], return_inverse=True)[1]
-        self._rows = rows
-        self.moments = moments = Moments.of(self.X, y, self.variance_prior, rows)
-        self._centres = moments.centres()
-        self._trust = moments.trust(self.correlation_prior)
-        self._first, self._second = np.triu_indices(len(self._centres), 1)
-        self._focus(np.empty(0, np.int64))
+    def shortlist(self, n_genes: int, count: int) -> Ints:
+        return self._geometry.shortlist(n_genes, count)
 
-    def _focus(self, genes: Ints) -> None:
-        """Have ``additions`` keep track of these genes alone, each at its entry of ``_places``."""
-        self._places = np.full(self.X.shape[1], -1)
-        self._places[genes] = np.arange(len(genes))
-        self._tracked = self.moments.take(genes)
-        self._values = self.X[np.ix_(self._rows, genes)]
-        self._clear()
+    def on_splits(self, splits: Sequence[tuple[Ints, Ints]]) -> Iterator[Separation]:
+        """One pass over the matrix serves every split, and the whole set of samples too."""
+        parts = Sums.of(self._X, self._y, [test for _, test in splits])
+        if parts:
+            self._sums = self._sums or Sums.total(parts)
+        return (
+            self._on(train, Sums.total(parts[:at] + parts[at + 1 :]))
+            for at, (train, _) in enumerate(splits)
+        )
 
-    def _clear(self) -> None:
-        """Empty the panel that ``additions`` builds on.
+    def real_length(self, ranking: Sequence[int], folds: Sequence[InnerFold]) -> int:
+        proven = np.flatnonzero(self._weigh(ranking).proven)
+        return max(length_that_holds_up(self._X, self._y, folds), 1 + int(proven.max(initial=0)))
 
-        ``_factor`` has a row of the Cholesky factor for each held gene. ``_news`` and
-        ``_unexplained`` are what the held genes leave of each gene's centres and variance.
-        """
-        self._held: list[int] = []
-        self._held_distances = np.zeros(len(self._first))
-        self._factor = np.empty((0, self._values.shape[1]))
-        self._news = self._tracked.centres()
-        self._unexplained = np.ones(self._values.shape[1])
+    def held_out_losses(self, folds: Sequence[InnerFold], sizes: Sequence[int]) -> Losses:
+        """Brier scores of the discriminant, each size at the temperature that suits it best."""
+        y, centres = self._y, self._covariate_centres
+        clinical = self._covariates @ centres.T - 0.5 * np.square(centres).sum(axis=1)
+        likelihoods = np.full((len(sizes), *clinical.shape), -np.inf)
+        counts = np.array(sizes) - self._covariates.shape[1]
+        for train, test, columns in folds:
+            genes = columns[columns < self._n_genes]
+            classes, codes = np.unique(y[train], return_inverse=True)
+            panel = self._X[:, genes]
+            moments = Moments.of(panel[train], codes, self._variance_prior)
+            by_size = log_likelihoods(
+                moments,
+                moments.correlations(panel[train], self._correlation_prior),
+                panel[test],
+                level=None if self._levels is None else follows_level(moments, self._bent),
+            )
+            likelihoods[:, test[:, None], classes] = by_size[np.minimum(counts, len(genes))]
+        return brier_losses(likelihoods + clinical, y)
 
-    def _hold(self, gene: int) -> None:
-        X, moments, count = self._values, self._tracked, len(self._held)
-        self._held.append(gene)
-        gene = self._places[gene]
-        # A residual sums to zero in each class, so the other genes need no centring.
-        residual = (X[:, gene] - moments.means[moments.y, gene]) * moments.weights
-        correlations = residual @ X / (moments.spreads[gene] * moments.spreads)
-        explained = self._factor[:count, gene] @ self._factor[:count]
-        spread = np.sqrt(self._unexplained[gene])
-        row = (self._believed(correlations) - explained) / spread
-        step = self._news[:, gene] / spread
-        if count == len(self._factor):
-            self._factor = np.vstack([self._factor, np.empty((count + 8, len(row)))])
-        self._factor[count] = row
-        self._held_distances += np.square(step[self._first] - step[self._second])
-        self._news -= step[:, None] * row
-        self._unexplained -= row * row
-        np.maximum(self._unexplained, 1 - _MOST_CORRELATION, out=self._unexplained)
+    def references(self, subset: Subset) -> Subset:
+        if self._levels is None:
+            return ()
+        genes = self._genes_of(subset)
+        return tuple(compress(genes, ~self._weigh(genes).markers))
 
-    def _distances(self, panels: Ints) -> Floats:
-        """Return squared distances, pairs by panels, for panels of one size."""
-        genes, diagonal = panels.ravel(), np.arange(panels.shape[1])
-        residuals = self.moments.take(genes).residuals(self.X[np.ix_(self._rows, genes)])
-        residuals = residuals.T.reshape(*panels.shape, -1)
-        correlations = self._believed(residuals @ residuals.mT)
-        correlations[:, diagonal, diagonal] = 1
-        centres = self._centres.T[panels]
-        products = centres.mT @ np.linalg.solve(correlations, centres)
-        first, second = self._first, self._second
-        lengths = products[:, first, first] + products[:, second, second]
-        return (lengths - 2 * products[:, first, second]).T
+    def _weigh(self, genes: Sequence[int]) -> Evidence:
+        moments = self._geometry.moments
+        levels = np.zeros(len(self._y)) if self._levels is None else self._levels
+        return weigh(genes, moments, levels[self._rows], follows_level(moments, self._bent))
 
-    def _believed(self, correlations: Floats) -> Floats:
-        shares = self._trust + (1 - self._trust) * correlations * correlations
-        return _MOST_CORRELATION * shares * correlations
+    def _genes_of(self, subset: Subset) -> Subset:
+        if not self._covariates.shape[1]:
+            return subset
+        return tuple(gene for gene in subset if gene < self._n_genes)
+
+    def _on(self, rows: Ints, sums: Sums) -> Separation:
+        other = copy(self)
+        other._rows, other._sums, other._growth = rows, sums, None
+        for worked_out in ("_geometry", "_head_start"):
+            vars(other).pop(worked_out, None)
+        return other
+
+    @cached_property
+    def _geometry(self) -> Geometry:
+        sums = self._sums or Sums.of(self._X, self._y, [self._rows])[0]
+        moments = Moments.from_sums(sums, self._y[self._rows], self._variance_prior)
+        geometry = Geometry.plain(self._X, self._rows, moments, prior=self._correlation_prior)
+        geometry = replace(geometry, centres=geometry.centres * self._agreement)
+        if self._levels is None:
+            return geometry
+        return geometry.level_free(
+            bent=self._bent,
+            offset_variance=self._offset_variance,
+            range_variance=self._range_variance,
+        )
+
+    @cached_property
+    def _head_start(self) -> Floats:
+        """The squared distance between each pair of classes in the covariates alone."""
+        centres = self._covariate_centres[np.unique(self._y[self._rows])]
+        first, second = np.triu_indices(len(centres), 1)
+        return np.square(centres[first] - centres[second]).sum(axis=1, keepdims=True)
 
     def _worth(self, distances: Floats, size: int) -> Floats:
+        distances = distances + self._head_start
         apart = (distances / (4 + distances)).sum(axis=0) / max(1, len(distances))
-        return apart * (1 - self.size_penalty) ** size
+        return apart * (1 - self._size_penalty) ** size
 
 
-def _brier(likelihoods: Floats, y: Ints, weights: Floats) -> Floats:
-    probabilities = softmax(likelihoods.T / _TEMPERATURES[:, None, None], axis=1)
-    losses = np.square(probabilities).sum(axis=1) - 2 * probabilities[:, y, np.arange(len(y))] + 1
-    return losses[(losses @ weights).argmin()]
+class SeparationSize(Separation):
+    """Separation and the number of genes as two objectives. ``size_penalty`` picks from a front."""
+
+    objectives = ("separation", "size")
+    maximize = (True, False)
+    unit_range = repeatable = False
+
+    def __init__(
+        self, training: Training, classifier: Stage, *, size_penalty: float, **options: float
+    ) -> None:
+        super().__init__(training, classifier, size_penalty=0.0, **options)
+        self._kept_per_gene = 1 - size_penalty
+
+    def score(
+        self, subsets: Sequence[Subset], beat: float | None = None, race: bool = False
+    ) -> Floats:
+        return np.column_stack(
+            [super().score(subsets), [len(self._genes_of(subset)) for subset in subsets]]
+        )
+
+    def additions(self, base: Subset, genes: Ints) -> None:  # type: ignore[override]
+        return None
+
+    def choose(self, front: Floats) -> int:
+        return int(np.argmax(front[:, 0] * self._kept_per_gene ** front[:, 1]))

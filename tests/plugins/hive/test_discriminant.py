@@ -5,10 +5,12 @@ from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.utils.estimator_checks import check_estimator
 
+from genehive.contracts import Training
 from genehive.pipeline.folds import make_folds
 from genehive.pipeline.scoring import EstimatorScorer, make_scorer
 from genehive.pipeline.stages import named_stage
 from genehive_plugins.hive.discriminant import ShrunkenDiscriminant
+from genehive_plugins.hive.rule import rule
 
 
 def cohort(samples, genes):
@@ -26,7 +28,7 @@ def test_without_priors_it_is_plain_lda():
 
 @pytest.mark.parametrize("genes", [5, 40], ids=["narrow", "wider than the cohort"])
 def test_probabilities_are_those_of_the_shrunken_gaussians(genes, monkeypatch):
-    monkeypatch.setattr("genehive_plugins.hive.discriminant._BLOCK_GENES", 16)
+    monkeypatch.setattr("genehive_plugins.hive.rule._BLOCK_GENES", 16)
     X, y = cohort(18, genes)
     X[:, 1] = 2.0
     pooled = np.mean([np.cov(X[y == code].T) for code in range(3)], axis=0)
@@ -36,8 +38,8 @@ def test_probabilities_are_those_of_the_shrunken_gaussians(genes, monkeypatch):
     np.fill_diagonal(r, 1)
     covariance = r * np.outer(scales, scales)
     logs = [multivariate_normal(X[y == c].mean(axis=0), covariance).logpdf(X) for c in range(3)]
-    ours = ShrunkenDiscriminant(temperature=4).fit(X, y).predict_proba(X)
-    assert ours == pytest.approx(softmax(np.transpose(logs) / 4, axis=1))
+    ours = ShrunkenDiscriminant().fit(X, y).predict_proba(X)
+    assert ours == pytest.approx(softmax(np.transpose(logs), axis=1))
 
 
 def test_a_rare_class_is_not_outvoted():
@@ -61,7 +63,7 @@ def test_the_compiled_scorer_gives_the_classifiers_answers(cv, awkward, monkeypa
         X[:, 5] = 1e4 + 1e3 * X[:, 5].round()
     else:
         monkeypatch.delattr("genehive_plugins.classifiers.checked.fit_classifier")
-    options = {"variance_prior": 4, "correlation_prior": 20, "temperature": 2}
+    options = {"variance_prior": 4, "correlation_prior": 20}
     arguments = named_stage("classifier", "shrunken-lda", options), X, y, make_folds(cv, y)
     compiled, general = make_scorer(*arguments), EstimatorScorer(*arguments)
     subsets = [(0,), (0, 7), (1, 8), (2, 9), (3, 4, 5, 6), tuple(range(3, 30))]
@@ -69,3 +71,12 @@ def test_the_compiled_scorer_gives_the_classifiers_answers(cv, awkward, monkeypa
         assert compiled.decisions(subset) == pytest.approx(general.decisions(subset))
     costs = 2 ** np.arange(20)
     assert compiled.losses(subsets, costs).tolist() == general.losses(subsets, costs).tolist()
+
+
+@pytest.mark.parametrize("genes", [0, 3])
+def test_with_covariates_and_no_priors_it_is_plain_lda_on_both(genes):
+    X, y = cohort(3000, genes + 2)
+    X[:, -1] = 50 + 20 * X[:, -1]
+    fitted = rule(Training(X, y, covariates=X[:, -2:]), variance_prior=1e-9, correlation_prior=1e-9)
+    expected = LinearDiscriminantAnalysis().fit(X, y).predict_proba(X)
+    assert fitted.scores(X) == pytest.approx(expected, abs=2e-3)

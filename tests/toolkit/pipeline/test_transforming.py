@@ -3,8 +3,8 @@ import pytest
 
 from genehive import compose
 from genehive.contracts import Training
-from genehive.pipeline import transforming
-from genehive.pipeline.fitting import fit_transform
+from genehive.models import steps
+from genehive.pipeline.fitting import fit_rows
 from genehive.registry import registry
 
 
@@ -17,8 +17,8 @@ def test_blocks_change_no_value_and_leave_the_callers_matrix_alone(monkeypatch, 
     X.flags.writeable = False
     method = compose("f-test", preprocess=[name, "zscore"])
     training = Training(X, np.arange(30) % 2)
-    whole = fit_transform(method, training, rows=rows)[1]
-    monkeypatch.setattr(transforming, "_BLOCK_CELLS", 200)
-    fitted, blockwise = fit_transform(method, training, rows=rows)
-    np.testing.assert_array_equal(blockwise, whole)
-    np.testing.assert_array_equal(fitted.preprocess(X)[-len(whole) :], whole)
+    whole = fit_rows(method, training, rows, 0, checked=False)[1].whole.X
+    monkeypatch.setattr(steps, "_BLOCK_CELLS", 200)
+    fitted, samples = fit_rows(method, training, rows, 0, checked=False)
+    np.testing.assert_array_equal(samples.whole.X, whole)
+    np.testing.assert_array_equal(steps.apply_steps(fitted.steps, X)[-len(whole) :], whole)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -120,6 +120,14 @@ class Fitness(ABC):
     def on_samples(self, rows: Ints) -> Fitness:
         """If it is ``repeatable``, return the fitness that these rows alone would give."""
         raise NotImplementedError
+
+    def on_splits(self, splits: Sequence[tuple[Ints, Ints]]) -> Iterator[Fitness]:
+        """The same for the training rows of splits whose test rows share out the samples."""
+        return (self.on_samples(train) for train, _ in splits)
+
+    def real_length(self, ranking: Sequence[int], folds: Sequence[InnerFold]) -> int | None:
+        """Return how far down a ranking the genes are more than noise, if it has a way to tell."""
+        return None
 
     def held_out_losses(self, folds: Sequence[InnerFold], sizes: Sequence[int]) -> Losses:
         """If it is ``repeatable``, judge the first genes of each fold on the rows it left out."""

@@ -28,7 +28,7 @@ class Task:
     cap
         The most columns that a subset may hold, at least 1.
     forced
-        The forced genes' values, samples by genes, for a search that selects by itself.
+        The forced genes' values and then any covariates, for a search that selects by itself.
     budget
         ``objective`` draws on it; a search that selects by itself does so directly.
     """
@@ -53,6 +53,15 @@ class Task:
     @property
     def n_genes(self) -> int:
         return int(self.training.X.shape[1])
+
+    @property
+    def n_included(self) -> int:
+        """How many of the ``forced`` columns are genes, and so count toward a panel's size."""
+        return int(self.forced.shape[1]) - self.training.n_covariates
+
+    def room(self, size: int | None) -> int:
+        """Return how many genes to choose for a panel of this size, within the cap."""
+        return self.cap if size is None else max(0, min(self.cap, size - self.n_included))
 
 
 @dataclass(frozen=True)

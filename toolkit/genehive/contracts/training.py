@@ -14,7 +14,7 @@ from genehive.outcomes import Classes, Outcome
 from genehive.values import Values, recognise_values
 
 _UNDECIDED, _UNNAMED = Values(""), Classes()
-_BY_SAMPLE = ("X", "y", "groups", "cohorts", "covariates")
+_BY_SAMPLE = ("X", "y", "groups", "cohorts", "covariates", "levels")
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,13 @@ class Training:
     covariates
         Samples by clinical columns, as numbers, which no preprocessor touches. Fitnesses and
         classifiers find them again as the last columns of ``X``, in every subset.
+    level_free
+        Whether the method's fitness can choose a panel that reads a sample's level for itself.
+    levels
+        If a step leaves that to the panel, the logarithm of the level that it took out of each
+        sample for now.
+    bent
+        Whether that step's logarithm is an ``asinh``, whose background does not follow the level.
     values
         What ``X`` holds at this stage. Left out, it is recognised.
     outcome
@@ -56,6 +63,9 @@ class Training:
     _: KW_ONLY
     cohorts: Ints | None = None
     covariates: Floats | None = None
+    level_free: bool = False
+    levels: Floats | None = None
+    bent: bool = False
     values: Values = _UNDECIDED
     outcome: Outcome = _UNNAMED
 
@@ -82,6 +92,10 @@ class Training:
     @property
     def n_classes(self) -> int:
         return int(self.labels.max()) + 1
+
+    @property
+    def n_covariates(self) -> int:
+        return 0 if self.covariates is None else int(self.covariates.shape[1])
 
     def take_genes(self, columns: Ints) -> Training:
         """Keep these columns, in this order."""

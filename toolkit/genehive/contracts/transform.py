@@ -24,7 +24,7 @@ class Transform(ABC):
         Whether a column of its output depends on that column of its input only.
     narrows
         Whether it reads whole samples only while genes are being chosen. The classifier then gets
-        what ``for_genes`` makes of the panel alone.
+        what ``narrowed`` makes of the panel alone.
     stored
         The values that a saved model keeps, by default every field.
     """
@@ -56,6 +56,17 @@ class Transform(ABC):
 
         return self.restore({name: cut(value) for name, value in self.state().items()})
 
+    def narrowed(self, columns: Ints, n_genes: int, panel: Training) -> Self | None:
+        """Return the form for these columns, or None if it has to go on reading whole samples.
+
+        It may learn from ``panel``, the columns' training values as they reach this step.
+        """
+        return self.for_genes(columns, n_genes)
+
+    def annotated(self, training: Training) -> Training:
+        """Add what later stages need to know of this step, before it is applied."""
+        return training
+
     def state(self) -> dict[str, Any]:
         """Return what a saved model keeps."""
         names = self.stored or [each.name for each in fields(self)]  # type: ignore[arg-type]
@@ -68,4 +79,8 @@ class Transform(ABC):
 
     def describe(self) -> str:
         """Say what was done, in a sentence for the user, or nothing."""
+        return ""
+
+    def formula(self) -> str:
+        """Give the fitted step as arithmetic that a reader can follow by hand, if it can be."""
         return ""

@@ -1,11 +1,11 @@
 """Fitted preprocessing, and how it is cut down to the genes that a model must read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from genehive.contracts import Floats, Ints, Transform
+from genehive.contracts import Floats, Ints, Training, Transform
 
 _TRIAL_SAMPLES = 20
 # On a large cohort, fresh memory for a step's result costs more than its arithmetic.
@@ -51,10 +51,21 @@ def for_genes(steps: Steps, columns: Ints, n_genes: int) -> Steps:
     return tuple(Step(step.name, step.transform.for_genes(columns, n_genes)) for step in steps)
 
 
+def narrowed(steps: Steps, columns: Ints, n_genes: int, panel: Training) -> Steps | None:
+    """Return steps that read these columns alone, if they narrow. ``panel`` has the raw values."""
+    if not (len(columns) and narrow(steps)):
+        return None
+    cut = []
+    for step in steps:
+        if (transform := step.transform.narrowed(columns, n_genes, panel)) is None:
+            return None
+        cut.append(Step(step.name, transform))
+        panel = replace(panel, X=transform.transform(panel.X))
+    return tuple(cut)
+
+
 def split_steps(steps: Steps, X: Floats, panel: Ints) -> tuple[Steps, Steps]:
     """Return the steps that read whole samples, and the rest cut to the panel."""
-    if narrow(steps):
-        return (), for_genes(steps, panel, X.shape[1])
     split = max((at for at, step in enumerate(steps, 1) if not step.transform.per_gene), default=0)
     gene_steps = cut_to_panel(steps[split:], apply_steps(steps[:split], X[:_TRIAL_SAMPLES]), panel)
     return (steps, ()) if gene_steps is None else (steps[:split], gene_steps)

@@ -8,7 +8,7 @@ import numpy as np
 
 from genehive.contracts import Ints, Training
 from genehive.models.clinical import Clinical
-from genehive.models.steps import Steps, apply_steps, for_genes, narrow
+from genehive.models.steps import Steps, apply_steps, narrow, narrowed
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Preprocessed:
     steps: Steps
     clinical: Clinical | None
     made: Training | None = None
+    taught_by: "Preprocessed | None" = None
 
     @cached_property
     def whole(self) -> Training:
@@ -46,16 +47,27 @@ class Preprocessed:
 
     def features(self, panel: Ints) -> Training:
         """The panel's values, and then any covariates."""
-        if not (len(panel) and narrow(self.steps)):
+        if (steps := self.panel_steps(panel)) is None:
             return self.whole.take_genes(panel).with_covariates()
         raw = self.raw(panel)
-        return replace(
-            raw, X=apply_steps(for_genes(self.steps, panel, len(self.columns)), raw.X)
-        ).with_covariates()
+        return replace(raw, X=apply_steps(steps, raw.X)).with_covariates()
+
+    def panel_steps(self, panel: Ints) -> Steps | None:
+        """The steps as they read this panel alone, if they narrow to it."""
+        if self.taught_by:
+            return self.taught_by.panel_steps(panel)
+        if (key := tuple(panel.tolist())) not in self._narrowed and narrow(self.steps):
+            raw = replace(self.raw(panel), levels=self.whole.levels)
+            self._narrowed[key] = narrowed(self.steps, panel, len(self.columns), raw)
+        return self._narrowed.get(key)
 
     def on_rows(self, rows: Ints) -> Self:
         """Other rows of the given samples, under the same steps."""
-        return replace(self, rows=rows, made=None)
+        return replace(self, rows=rows, made=None, taught_by=self.taught_by or self)
+
+    @cached_property
+    def _narrowed(self) -> dict[tuple[int, ...], Steps | None]:
+        return {}
 
     def places(self, genes: Ints) -> Ints:
         """Return the places of these columns of the given samples."""

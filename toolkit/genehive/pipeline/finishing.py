@@ -33,7 +33,8 @@ def build_predictor(
         method, samples, found, rule, classifier=classifier, choose_again=choose_again, rng=rng
     )
     raw = samples.raw()
-    sample_steps, gene_steps = split_steps(samples.steps, raw.X, panel)
+    own = samples.panel_steps(panel)
+    sample_steps, gene_steps = ((), own) if own else split_steps(samples.steps, raw.X, panel)
     check = Screens.fit(raw, sample_steps, panel, panel_only=method.panel_only) if checked else None
     reads = check.columns if check else panel
     if (cut := cut_to_panel(sample_steps, raw.X, reads)) is None:

@@ -19,6 +19,7 @@ from genehive.models.clinical import Clinical
 from genehive.models.predictor import Prediction, Predictor
 from genehive.models.rules import Outside, Rule
 from genehive.models.steps import Steps, narrow
+from genehive.pipeline.aligning import align_cohorts
 from genehive.pipeline.classifying import fit_classifier, fit_rule, frozen
 from genehive.pipeline.features import Preprocessed
 from genehive.pipeline.finishing import build_predictor
@@ -111,6 +112,7 @@ def fit_rows(
         training.take_genes(columns),
         y=None if labels is None else training.outcome.renumbered(labels),
         max_genes=method.max_genes,
+        level_free=bool(method.fitness and method.fitness.spec.level_free),
         rng=generator(seed, FitStream.PREPROCESS),
     )
     clinical = None
@@ -142,6 +144,7 @@ def fit_rows(
     if record := found.record:
         record = replace(record, front=[(columns[genes], values) for genes, values in record.front])
     references = np.isin(panel, [*gene_columns(yardsticks, training), *found.references])
+    done = (step.transform.describe() for step in samples.panel_steps(panel) or steps)
     fitted = Fit(
         columns=columns,
         steps=steps,
@@ -154,7 +157,7 @@ def fit_rows(
         cut_short=found.cut_short,
         path=[columns[genes] for genes in found.path],
         details=found.details,
-        notes=[*filter(None, (step.transform.describe() for step in steps)), *found.notes],
+        notes=[*filter(None, done), *found.notes],
     )
     return fitted, samples
 
@@ -192,6 +195,7 @@ def gene_columns(names: Sequence[str], training: Training) -> Ints:
 def _choose(
     method: Method, training: Training, forced: Ints, seed: Seed, progress: Progress | None = None
 ) -> tuple[Ints, Found]:
+    training = training if training.level_free else align_cohorts(training)
     candidates = _prefilter(
         method, replace(training, rng=generator(seed, FitStream.PREFILTER)), forced
     )
@@ -219,9 +223,12 @@ def _classify(
     y, cap = samples.whole.labels, samples.whole.max_genes
     state = int(generator(seed, FitStream.CLASSIFIER).integers(2**32))
     if stage.spec.selects_genes and len(np.unique(y)) > 1:
-        classifier = fit_classifier(stage, samples.whole.take_genes(panel).X, y, state)
+        classifier = fit_classifier(
+            stage, align_cohorts(samples.whole.take_genes(panel)).X, y, state
+        )
         read = np.array(list(dict.fromkeys([*range(n_forced), *classifier.columns_])), np.int64)
-        if (cap is None or len(read) <= cap) and not (narrow(samples.steps) or samples.clinical):
+        refit = narrow(samples.steps) or samples.clinical or samples.whole.cohorts is not None
+        if not refit and (cap is None or len(read) <= cap):
             return panel[read], Outside.of(classifier.on_columns(read))
         panel = panel[read]
     return panel[:cap], fit_rule(stage, samples.features(panel[:cap]), state)

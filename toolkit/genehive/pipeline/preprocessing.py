@@ -28,6 +28,9 @@ def preprocessing_plan(method: Method, training: Training) -> tuple[list[Stage],
     references: list[str] = []
     if method.panel_only:
         stages, references = _on_panel(stages, method, training)
+    else:
+        narrowing = (stage for stage in stages if stage.spec.load().narrows)
+        references = [gene for stage in narrowing for gene in stage.options.get("reference", ())]
     # A fill-in value only suits a sample once it is on scale, so filling waits as long as it can.
     fillers = [stage for stage in stages if _FILLING in stage.spec.does]
     others = [stage for stage in stages if _FILLING not in stage.spec.does]
@@ -43,6 +46,7 @@ def fit_steps(plan: list[Stage], training: Training, borrowed: Floats) -> tuple[
             continue
         # A copy, since a plugin's transform may hold a view of the samples.
         step = Step(stage.name, deepcopy(stage.spec.load().fit(training, **stage.options)))
+        training = step.transform.annotated(training)
         ours = not np.may_share_memory(training.X, borrowed)
         X = apply_steps([step], training.X, overwrite=ours)
         values = Values(stage.spec.gives) if stage.spec.gives else training.values

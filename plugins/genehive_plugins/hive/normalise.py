@@ -1,0 +1,319 @@
+"""Takes each sample's brightness or depth out of its values, in the end by the panel alone.
+
+While genes are being chosen, the level is read from all of them. The chosen panel then reads it
+from its own genes, so a model needs no others, and multiplying a sample's counts or intensities by
+any number, or adding one to its logarithms, changes nothing.
+
+Counts and intensities are divided by the level and put through ``asinh``, which is a logarithm for
+bright genes and a straight line through the background. On the line, the noise of a shallow library
+does not move a gene's mean, so no reads have to be thinned for depth to stay out of the calls.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from genehive.contracts import Bools, Floats, Ints, Training, Transform
+from genehive.errors import InputError, unknown_name
+from genehive_plugins.hive.columns import are_unrelated, look_standardised, need_references
+
+_SAMPLES_EXAMINED = 32
+_LARGEST_LOG = 64
+_BLOCK_CELLS = 1 << 16
+_FEWEST_TO_COMPARE = 2
+_NO_SPREAD = 1e-9
+_NAMED = "the reference genes"
+# The line reaches at least this many reads, in all but the shallowest tenth of the libraries.
+_READS_ON_THE_LINE, _SHALLOW = 25, 0.9
+# A sample's spread across the panel is held between these quantiles of the training samples'.
+_USUAL_SPREADS = (0.05, 0.95)
+_MOST_REFERENCES, _GENES_FOR_A_REFERENCE = 3, 3
+
+
+@dataclass(frozen=True)
+class SelfNormalise(Transform):
+    """Compares the ``yardstick`` genes of a sample with their ``usual`` values.
+
+    Parameters
+    ----------
+    usual
+        Each gene's mean, with the sign dropped unless the values are logarithms.
+    fixed
+        The genes that come out at one value: constant ones, and references that were named.
+    bend
+        Where the line turns into a logarithm. None if the values are logarithms already.
+    log_base
+        Set if counts come as ``log(1 + count)``.
+    pattern, spreads
+        On a panel, each gene's mean result, and the least and most spread across the genes.
+    units
+        For columns that share no level, what each is divided by instead.
+    by
+        Which genes the model is to read the level from: the ``panel``, ``all``, or ``auto``.
+    standardised
+        Whether the genes seemed to have been standardised before they were read.
+    """
+
+    per_gene: ClassVar[bool] = False
+    narrows: ClassVar[bool] = True
+    usual: Floats
+    yardstick: Bools
+    fixed: Bools
+    bend: float | None = None
+    log_base: float | None = None
+    of_reads: bool = False
+    pattern: Floats | None = None
+    spreads: Floats | None = None
+    units: Floats | None = None
+    standardised: bool = False
+    by: str = "panel"
+
+    @classmethod
+    def fit(
+        cls, training: Training, *, bend: float, by: str, reference: tuple[str, ...]
+    ) -> SelfNormalise:
+        X, kind, base = training.X, training.values.kind, training.values.log_base
+        of_reads = kind in ("counts", "tpm") or base is not None
+        linear = of_reads or kind == "intensity"
+        some = _unlogged(_some(X), base)
+        usual, none = _means(np.abs(some) if linear else some), np.zeros(X.shape[1], bool)
+        step = cls(usual, none, none, _bend(some, bend) if linear else None, base, of_reads)
+        if by == "auto" and not training.level_free:
+            by = "all"
+        step = replace(step, by=by)
+        if reference:
+            named = _named(reference, training)
+            step = replace(step, yardstick=named, fixed=named)
+        elif kind == "discrete" or (training.max_genes == 1 and by != "all" and not of_reads):
+            return step
+        elif not of_reads and kind != "ct" and are_unrelated(training, step.transform):
+            values = step.transform(X)
+            spreads = np.sqrt(_means(np.square(values - _means(values))))
+            return replace(step, units=np.where(_constant(X), 1.0, spreads))
+        else:
+            constant = _constant(X)
+            # Scaling leaves a zero as it is.
+            step = replace(step, yardstick=~constant, fixed=constant & ((usual > 0) | (not linear)))
+        if not linear:
+            return replace(step, standardised=look_standardised(some))
+        even = some / step._levels(some)[:, None]
+        least = _READS_ON_THE_LINE * _one_read(even) if of_reads else 0.0
+        return replace(step, bend=max(_bend(even, bend), least))
+
+    def annotated(self, training: Training) -> Training:
+        if not self._by_all_genes or self.by == "all" or training.max_genes == 1:
+            return training
+        X = training.X
+        blocks = np.array_split(X, 1 + X.size // _BLOCK_CELLS)
+        levels = np.concatenate([self._levels(_unlogged(each, self.log_base)) for each in blocks])
+        bent = self.bend is not None
+        return replace(training, levels=np.log(levels) if bent else levels, bent=bent)
+
+    def narrowed(self, columns: Ints, n_genes: int, panel: Training) -> SelfNormalise | None:
+        step = self.for_genes(columns, n_genes)
+        if not self._by_all_genes:
+            return step
+        if self.by == "all":
+            return None
+        if step.yardstick.sum() < _FEWEST_TO_COMPARE:
+            # Depth must not pass for a class, even at the price of reading every gene.
+            return None if self.of_reads else replace(step, yardstick=np.zeros(len(columns), bool))
+        if self.by == "auto" and panel.levels is not None:
+            levels = panel.levels if self.bend is None else np.exp(panel.levels)
+            if need_references(panel, step._without(_unlogged(panel.X, self.log_base), levels)):
+                return None
+        pattern = _means(values := step.transform(panel.X))
+        step = replace(step, pattern=pattern)
+        spreads = step._centred(values)[1]
+        cohorts = np.zeros(len(spreads)) if panel.cohorts is None else panel.cohorts
+        ranges = [np.quantile(spreads[cohorts == c], _USUAL_SPREADS) for c in np.unique(cohorts)]
+        least, most = np.max(ranges, axis=0)[0], np.min(ranges, axis=0)[1]
+        if least > most:
+            least = most = np.sqrt(least * most)
+        return replace(step, spreads=np.array([least, most if most > 0 else spreads.max()]))
+
+    def transform(self, X: Floats) -> Floats:
+        X = _unlogged(X, self.log_base)
+        values = self._without(X, self._levels(X))
+        if self.units is not None:
+            values /= self.units
+        if self.spreads is None or self.pattern is None:
+            return values
+        # Platforms differ in dynamic range as well as in level, and so do ratios and intensities.
+        centred, spreads = self._centred(values)
+        stretch = spreads.clip(*self.spreads) / np.where(spreads > _NO_SPREAD, spreads, np.inf)
+        values[:, self.yardstick] = centred * stretch[:, None] + self.pattern[self.yardstick].mean()
+        return values
+
+    def describe(self) -> str:
+        if self.units is not None:
+            return (
+                "These few columns share no level that could be taken out, so each was "
+                "standardised. New samples have to be in the same units."
+            )
+        if not self.yardstick.any():
+            return (
+                "The values were not normalised, as one gene, or a few discrete levels, cannot "
+                "show a sample's brightness. New samples have to be on the same scale."
+            )
+        level = "depth" if self.of_reads else "brightness"
+        source = "the panel's own genes" if self.pattern is not None else "all its genes"
+        done = f"Each sample's {level} was read from {source if self._by_all_genes else _NAMED}"
+        done += " and taken out." if self.bend is None else ", and taken out before a logarithm."
+        if self.by == "auto" and self.pattern is None and self._by_all_genes:
+            done += " The panel has too few reference genes to show it alone."
+        if not self.standardised:
+            return done
+        return (
+            f"{done} The genes seem to have been standardised already, which cannot be undone: "
+            "standardise new samples in the same way, or adapt the model to them."
+        )
+
+    def formula(self) -> str:
+        if self._by_all_genes and self.pattern is None:
+            return ""
+        weights, lines = self._weights, []
+        if self.log_base:
+            lines.append(f"value = {self.log_base:.6g} ^ value - 1")
+        if not weights.any():
+            lines.append(
+                "x = value" if self.bend is None else f"x = asinh(value / {self.bend:.6g})"
+            )
+        elif self.bend is None:
+            shares = weights / weights.sum()
+            lines.append(f"level = sum of value * ({_listed(shares)}) - {shares @ self.usual:.6g}")
+            lines.append("x = value - level")
+        else:
+            shares = self.bend * weights / (weights @ self.usual or 1.0)
+            lines += [f"level = sum of |value| * ({_listed(shares)})", "x = asinh(value / level)"]
+        if self.units is not None:
+            lines.append(f"x = x / ({_listed(self.units)})")
+        if self.spreads is not None and self.pattern is not None:
+            middle = self.pattern[self.yardstick].mean()
+            lines.append("m, s = the mean and the standard deviation (over n) of the sample's x")
+            lines.append(f"x = {middle:.6g} + (x - m) * clip(s, {_listed(self.spreads)}) / s")
+        return "; ".join(lines)
+
+    @property
+    def _by_all_genes(self) -> bool:
+        return bool((self.yardstick & ~self.fixed).any())
+
+    @property
+    def _weights(self) -> Floats:
+        """Each gene's weight in a sample's level.
+
+        The brightest genes must not rule. A mean of logarithms or of roots would see to that too,
+        but the noise of a shallow library would lower it.
+        """
+        weights = self.yardstick.astype(np.float64)
+        return weights if self.bend is None else weights / np.sqrt(self.usual + self.bend)
+
+    def _without(self, X: Floats, levels: Floats) -> Floats:
+        """Return log-like values with these levels taken out."""
+        if self.bend is None:
+            values = X - levels[:, None]
+            values[:, self.fixed] = self.usual[self.fixed]
+            return values
+        values = X * (1 / (self.bend * levels[:, None]))
+        values[:, self.fixed] = self.usual[self.fixed] / self.bend
+        return np.arcsinh(values, out=values)
+
+    def _levels(self, X: Floats) -> Floats:
+        """Return what to subtract from each sample's logarithms, or to divide its values by."""
+        values, weights = X if self.bend is None else np.abs(X), self._weights
+        # Not BLAS, whose rounding depends on how many samples are in the batch.
+        totals = np.einsum("sg,g->s", np.ascontiguousarray(values), weights)
+        expected, shares = np.full(len(X), self.usual @ weights), np.full(len(X), weights.sum())
+        if len(gappy := np.flatnonzero(np.isnan(totals))):
+            known = weights * ~np.isnan(values[gappy])
+            totals[gappy] = np.nansum(known * values[gappy], axis=1)
+            expected[gappy], shares[gappy] = (known * self.usual).sum(axis=1), known.sum(axis=1)
+        if self.bend is None:
+            return (totals - expected) / shares.clip(1)
+        return np.divide(totals, expected, out=np.ones(len(X)), where=(totals > 0) & (expected > 0))
+
+    def _centred(self, values: Floats) -> tuple[Floats, Floats]:
+        """Return the yardstick genes about each sample's mean, and their spread about it."""
+        assert self.pattern is not None
+        values = values.compress(self.yardstick, axis=1)
+        gaps = np.isnan(values)
+        filled = np.where(gaps, self.pattern[self.yardstick], values)
+        means = filled.mean(axis=1, keepdims=True)
+        return values - means, np.sqrt(np.square(filled - means).mean(axis=1))
+
+
+def panel_form(
+    training: Training, room: int | None, *, bend: float, by: str, reference: tuple[str, ...]
+) -> tuple[dict[str, Any], list[str]]:
+    """Where the search cannot be trusted to balance its panel, set a few steady genes aside."""
+    of_reads = training.values.scale == "counts" or training.values.log_base is not None
+    if room is not None and room < _FEWEST_TO_COMPARE and not reference:
+        if of_reads and training.max_genes == 1:
+            raise InputError(
+                "A panel-only model of counts needs room for a reference gene, to measure depth, "
+                "and a gene to choose. Raise max_genes to 2 or more."
+            )
+    elif not (reference or training.level_free):
+        step = SelfNormalise.fit(training, bend=bend, by="all", reference=())
+        values = step.transform(_some(training.X))
+        means = values.mean(axis=0)
+        usable = np.flatnonzero(step.yardstick & (means >= _means(means[:, None])))
+        count = (
+            _MOST_REFERENCES
+            if room is None
+            else min(_MOST_REFERENCES, room // _GENES_FOR_A_REFERENCE or 1)
+        )
+        steadiest = usable[np.argsort(values[:, usable].var(axis=0), kind="stable")[:count]]
+        reference = tuple(training.genes.astype(str)[steadiest].tolist())
+    return {"by": "panel", "reference": reference}, list(reference)
+
+
+def _listed(numbers: Floats) -> str:
+    return ", ".join(f"{number:.6g}" for number in numbers)
+
+
+def _some(X: Floats) -> Floats:
+    """Return a few samples, at an odd stride so that alternating classes both appear."""
+    return X[:: (len(X) // _SAMPLES_EXAMINED) | 1]
+
+
+def _unlogged(X: Floats, base: float | None) -> Floats:
+    return X if base is None else np.expm1(X.clip(0, _LARGEST_LOG) * np.log(base))
+
+
+def _means(X: Floats) -> Floats:
+    """Return each gene's mean over its known values, or the mean gene's if it has none."""
+    counts = len(X) - np.isnan(X).sum(axis=0)
+    sums = np.nansum(X, axis=0)
+    return np.where(counts, sums / counts.clip(1), sums.sum() / max(1, counts.sum()))
+
+
+def _constant(X: Floats) -> Bools:
+    some = _some(X)
+    constant = ~(np.fmax.reduce(some) > np.fmin.reduce(some))
+    suspects = X.compress(constant, axis=1)
+    constant[constant] = ~(np.fmax.reduce(suspects) > np.fmin.reduce(suspects))
+    return constant
+
+
+def _bend(X: Floats, medians: float) -> float:
+    positive = X[X > 0]
+    return medians * float(np.median(positive)) if len(positive) else 1.0
+
+
+def _one_read(X: Floats) -> float:
+    """Return what a single read comes to in a shallow library, if any is seen to miss genes."""
+    least = np.where(X > 0, X, np.inf).min(axis=1)
+    least = np.where((X == 0).any(axis=1) & np.isfinite(least), least, 0.0)
+    return float(np.quantile(least, _SHALLOW))
+
+
+def _named(reference: tuple[str, ...], training: Training) -> Bools:
+    genes = training.genes.astype(str)
+    for name in reference:
+        if name not in genes:
+            raise unknown_name("reference gene", name, genes.tolist())
+    return np.isin(genes, reference)

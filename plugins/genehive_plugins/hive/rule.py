@@ -1,0 +1,52 @@
+"""Linear discriminant analysis with moderated variances, shrunken correlations and equal priors.
+
+With few samples it is close to diagonal LDA, and it approaches plain LDA as they grow.
+"""
+
+import numpy as np
+
+from genehive.contracts import Floats, Ints, Training
+from genehive.models.rules import Linear
+from genehive_plugins.hive.adjustment import Adjustment
+from genehive_plugins.hive.moments import Moments
+
+_BLOCK_GENES = 2048
+
+
+def rule(training: Training, *, variance_prior: float, correlation_prior: float) -> Linear:
+    """Fit on the panel and then any covariates. Nothing about a covariate is shrunken."""
+    classes, y = np.unique(training.labels, return_inverse=True)
+    genes, covariates = np.hsplit(training.X, [training.X.shape[1] - training.n_covariates])
+    adjustment = Adjustment.of(y, covariates, training.cohorts)
+    adjusted, slopes = adjustment.applied(genes)
+    weights, offsets = discriminant(adjusted, y, variance_prior, correlation_prior)
+    own = np.linalg.solve(adjustment.covariance, adjustment.centres.T).T
+    clinical = (own - weights @ slopes.T) / adjustment.units
+    offsets -= 0.5 * (own * adjustment.centres).sum(axis=1) + clinical @ adjustment.middles
+    return Linear(classes, np.hstack([weights, clinical]), offsets)
+
+
+def discriminant(
+    X: Floats, y: Ints, variance_prior: float, correlation_prior: float
+) -> tuple[Floats, Floats]:
+    """Return the weights, classes by genes, and the offsets of the classes' log-likelihoods."""
+    moments = Moments.of(X, y, variance_prior)
+    middle = moments.means.mean(axis=0)
+    centres = (moments.means - middle) / moments.scales
+    if X.shape[1] <= len(X):
+        solved = np.linalg.solve(moments.correlations(X, correlation_prior), centres.T).T
+    else:
+        # Woodbury's identity, so that no genes-by-genes matrix is formed.
+        trust = moments.trust(correlation_prior)
+        blocks = [slice(at, at + _BLOCK_GENES) for at in range(0, X.shape[1], _BLOCK_GENES)]
+        gram, products = (1 - trust) * np.eye(len(X)), np.zeros((len(X), len(centres)))
+        for genes in blocks:
+            residuals = moments.take(genes).residuals(X[:, genes])
+            gram += trust * (residuals @ residuals.T)
+            products += residuals @ centres[:, genes].T
+        duals = trust * np.linalg.solve(gram, products).T
+        explained = [duals @ moments.take(genes).residuals(X[:, genes]) for genes in blocks]
+        diagonal = np.where(np.isfinite(moments.spreads), 1 - trust, 1.0)
+        solved = (centres - np.hstack(explained)) / diagonal
+    weights = solved / moments.scales
+    return weights, -0.5 * (solved * centres).sum(axis=1) - weights @ middle
