@@ -49,6 +49,9 @@ class CodeSpec(Component):
         Options that it once had, which are passed over in stored methods.
     commands
         Subcommands that it adds to ``genehive``: ``click`` commands, by name.
+    section
+        ``section(findings)`` returns a ``genehive.report.sections.Section`` for the report of a
+        run that used it, or None.
     """
 
     target: Target
@@ -59,6 +62,7 @@ class CodeSpec(Component):
     outcomes: tuple[str, ...] = ("classes",)
     retired: tuple[str, ...] = ()
     commands: Mapping[str, Target] = field(default_factory=dict, hash=False)
+    section: Target | None = None
 
     @property
     def all_options(self) -> tuple[Option, ...]:
