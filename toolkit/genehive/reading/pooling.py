@@ -30,7 +30,10 @@ def pool(cohorts: Sequence[Dataset]) -> Dataset:
             undetected = np.zeros(values.shape, bool) if undetected is None else undetected
             undetected[rows] = each.undetected[:, found.places]
 
-    notes = [f"{each.name}: {note}" for each in cohorts for note in each.notes]
+    notes = [note for note in cohorts[0].notes if all(note in each.notes for each in cohorts)]
+    notes += [
+        f"{each.name}: {note}" for each in cohorts for note in each.notes if note not in notes
+    ]
     notes.append(_account(cohorts, len(genes), by_symbol, mixed))
     first = cohorts[0]
     labels = [cell for each in cohorts if each.y is not None for cell in texts_of(each.y)]
