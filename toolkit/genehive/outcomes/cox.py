@@ -53,14 +53,17 @@ class RiskSets:
         sums[tied] -= (self.gone[tied] * (sums[tied] - running[first] + values[first]).T).T
         return sums
 
-    def expected(self, risk: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return each sample's expected events and its hazard, and each event's sum of hazards."""
+    def expected(self, risk: Floats, worth: float | Floats = 1.0) -> tuple[Floats, Floats, Floats]:
+        """Return each sample's expected events and its hazard, and each event's sum of hazards.
+
+        ``worth`` is what each event counts as.
+        """
         hazard = np.exp(np.maximum(risk - risk.max(), -_WIDEST_LOG_HAZARD))
         totals, n = self.sums(hazard), len(risk)
-        exposure = np.bincount(self.last, 1 / totals, n).astype(np.float64)
+        exposure = np.bincount(self.last, worth / totals, n).astype(np.float64)
         for start, stop in pairwise(self.bounds):
             exposure[start:stop] = exposure[start:stop][::-1].cumsum()[::-1]
-        exposure[self.events] -= np.bincount(self.last, self.gone / totals, n)[self.last]
+        exposure[self.events] -= np.bincount(self.last, self.gone * worth / totals, n)[self.last]
         return hazard * exposure, hazard, totals
 
     def likelihood(self, risk: Floats) -> float:

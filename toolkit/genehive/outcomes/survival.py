@@ -14,7 +14,7 @@ from genehive.arrays import Floats, Ints, Truth
 from genehive.errors import InputError
 from genehive.outcomes import concordance, risk_groups
 from genehive.outcomes.base import WITHHELD, Answers, Outcome, Tested, calls_of, rows_of
-from genehive.outcomes.cox import RiskSets
+from genehive.outcomes.cox import RiskSets, fit_cox
 from genehive.outcomes.interval import EVIDENCE_PER_SAMPLE, wilson_interval
 from genehive.outcomes.metrics import Z_95
 from genehive.outcomes.times import cohorts_of
@@ -83,6 +83,24 @@ class Survival(Outcome):
                 information[information <= 1e-12 * squares] = np.inf
                 row[start : start + width] = ((sets.event - expected) @ block) ** 2 / information
         return scores.round(10)  # ties go to the earlier gene, whatever the rounding
+
+    def p_values(self, associations: Floats, y: Truth) -> Floats:
+        from scipy.special import chdtrc
+
+        return chdtrc(1, associations)
+
+    def gene_figures(self, X: Floats, y: Truth) -> dict[str, Any]:
+        """Each gene's hazard ratio for one standard deviation, and its concordance, by itself."""
+        sets, cohorts, ratios, shares = RiskSets(y), cohorts_of(y), [], []
+        for values in X.T:
+            (weight,) = fit_cox(values[:, None] / (values.std() or 1.0), sets).weights
+            ratios.append(np.exp(weight))
+            shares.append(concordance.leading_pairs(y, weight * values, cohorts).share())
+        return {
+            "direction": ["higher risk" if ratio > 1 else "lower risk" for ratio in ratios],
+            "hazard_ratio": np.array(ratios),
+            "concordance": np.array(shares, np.float64),
+        }
 
     def plain_answers(self, rule: Any, X: Floats) -> Answers:
         return Answers(rule.predict(X), rule.scores(X))
