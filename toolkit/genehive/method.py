@@ -26,7 +26,7 @@ LIMITS = (
     Option(
         "threshold", float, None, "Call the positive class from this probability", above=0, high=1
     ),
-    Option("prevalence", dict, None, "Each class's share of the population to be tested"),
+    Option("prevalence", object, None, "Each class's share of the population to be tested"),
     Option("tuned_on", tuple, (), "Fingerprints of the samples that tuned the method"),
 )
 

@@ -17,6 +17,7 @@ _NOUNS = {
     str: "text",
     tuple: "names separated by commas",
     dict: "a mapping",
+    object: "anything",
 }
 
 

@@ -28,7 +28,7 @@ def test_measures_equal_scikit_learns(classes):
         metrics.balanced_accuracy(truth, calls),
         metrics.matthews(confusion),
         metrics.auc(truth, scores),
-        metrics.brier(truth, scores),
+        metrics.brier(truth, scores, weights),
     ]
     assert ours == pytest.approx(
         [

@@ -1,9 +1,8 @@
-"""Measures a model's calls on a labelled cohort. A withheld call counts as wrong."""
+"""Measures a model's answers on a cohort whose outcome is known."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -11,69 +10,175 @@ import pandas as pd
 
 from genehive.contracts import Bools, Ints
 from genehive.dataset import Dataset, codes
-from genehive.errors import InputError, listing, printable
-from genehive.outcomes.interval import effective_samples, wilson_interval
-from genehive.outcomes.metrics import auc, balanced_accuracy
+from genehive.errors import listing, printable
+from genehive.outcomes import WITHHELD, Answers, Classes, Outcome, Tested
+from genehive.outcomes.judging import held_out_figures
 from genehive.reading.names import folded
 
 _NO_CALL = "(withheld)"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Evaluation:
-    """How a cohort was called.
+    """How a cohort was answered. Only the samples whose outcome the model knows are measured.
 
     Parameters
     ----------
-    samples, right, withheld
-        Counts of the samples whose label is one of the model's classes. Only they are measured.
+    figures
+        With the keys of a selection's ``held_out``.
     trained_on
-        How many of them the model was fitted on, which makes the figures optimistic.
-    interval
-        The 95 % interval of the balanced accuracy.
-    auc
-        Over the samples that have a call.
-    sensitivity, specificity
-        Of the positive class, if the model has one and the cohort has both classes.
-    confusion
-        A row for each label, the model's or not, and a column for each call.
+        How many of the samples the model was fitted on, which makes the figures optimistic.
+    predictions
+        Each sample's truth and answer.
     """
 
-    samples: int
-    right: int
+    outcome: Outcome
+    figures: dict[str, Any]
     withheld: int
     trained_on: int
-    balanced_accuracy: float
-    interval: tuple[float, float]
-    auc: float | None
-    sensitivity: float | None
-    specificity: float | None
+    predictions: pd.DataFrame
+
+    @property
+    def samples(self) -> int:
+        return len(self.predictions)
+
+    @property
+    def score(self) -> float | None:
+        """The outcome's headline figure."""
+        return self.figures[self.outcome.measure]
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95 % interval of that."""
+        low, high = self.figures["interval"]
+        return low, high
+
+    def lines(self) -> Iterator[str]:
+        yield self._headline()
+        if self.trained_on:
+            yield f"This is optimistic: the model was trained on {self.trained_on} of these samples."
+        if self.withheld:
+            yield f"Withheld calls ({self.withheld}) count as wrong."
+        if self.score is not None:
+            yield from (
+                f"{line[0].upper()}{line[1:]}." for line in self.outcome.figure_lines(self.figures)
+            )
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, self.lines()))
+
+    def _headline(self) -> str:
+        return f"{self.outcome.label.capitalize()} {self.score:.2f} {self._within()}."
+
+    def _within(self) -> str:
+        return "(95 % interval {:.2f} to {:.2f})".format(*self.interval)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ClassEvaluation(Evaluation):
+    """``confusion`` has a row for each label, the model's or not, and a column for each call.
+
+    A cohort of one class has no balanced accuracy; ``interval`` is then that of ``accuracy``.
+    """
+
+    right: int
     confusion: pd.DataFrame
+
+    @property
+    def balanced_accuracy(self) -> float | None:
+        return self.score
 
     @property
     def accuracy(self) -> float:
         return self.right / self.samples
 
-    def __repr__(self) -> str:
-        low, high = self.interval
-        lines = [
-            f"Balanced accuracy {self.balanced_accuracy:.2f} (95 % interval {low:.2f} to "
-            f"{high:.2f}); accuracy {self.accuracy:.2f}, {self.right} right of {self.samples}."
-        ]
-        if self.trained_on:
-            lines.append(
-                f"This is optimistic: the model was trained on {self.trained_on} of these samples."
-            )
-        if self.withheld:
-            lines.append(f"Withheld calls ({self.withheld}) count as wrong.")
-        if self.sensitivity is not None and self.specificity is not None:
-            lines.append(f"Sensitivity {self.sensitivity:.2f}, specificity {self.specificity:.2f}.")
-        if self.auc is not None:
-            lines.append(f"AUC {self.auc:.2f}, over the samples with a call.")
+    @property
+    def auc(self) -> float | None:
+        """Over the samples that have a call."""
+        return self.figures["auc"]
+
+    @property
+    def sensitivity(self) -> float | None:
+        return self.figures.get("sensitivity")
+
+    @property
+    def specificity(self) -> float | None:
+        return self.figures.get("specificity")
+
+    def lines(self) -> Iterator[str]:
+        yield from super().lines()
         if others := self.confusion.index.difference(self.confusion.columns).tolist():
-            lines.append(f"Not scored, as the model has no such class: {listing(others)}.")
+            yield f"Not scored, as the model has no such class: {listing(others)}."
+
+    def __repr__(self) -> str:
         table = self.confusion.rename(index=printable, columns=printable)
-        return "\n".join([*map(printable, lines), "", table.to_string()])
+        return f"{super().__repr__()}\n\n{table.to_string()}"
+
+    def _headline(self) -> str:
+        tally = f"{self.right} right of {self.samples}"
+        if self.score is not None:
+            return f"{super()._headline().removesuffix('.')}; {tally}."
+        rate = "Sensitivity" if self.specificity is None else "Specificity"
+        only = self.predictions["class"].iloc[0]
+        return f"{rate} {self.accuracy:.2f} {self._within()}; {tally}, all of them {only}."
+
+
+def evaluate(
+    outcome: Outcome, cohort: Dataset, calls: pd.DataFrame, seen: Bools
+) -> Evaluation | None:
+    """Measure what ``predict`` returned, if any sample has an outcome of the model's.
+
+    The model was trained on the ``seen`` samples.
+    """
+    if isinstance(outcome, Classes):
+        return _of_classes(outcome, cohort, calls, seen)
+    if cohort.truth is None or cohort.outcome.kind != outcome.kind:
+        return None
+    return Evaluation(**_measured(outcome, cohort, cohort.truth, cohort.labelled, calls, seen))
+
+
+def _of_classes(
+    outcome: Classes, cohort: Dataset, calls: pd.DataFrame, seen: Bools
+) -> Evaluation | None:
+    labels = known_labels(cohort, outcome.names)
+    y = pd.Index(outcome.names).get_indexer(labels.reindex(cohort.X.index))
+    if not (y >= 0).any():
+        return None
+    outcome = replace(outcome, positive=cohort.positive_class or outcome.positive, independent=True)
+    parts = _measured(outcome, cohort, y, y >= 0, calls, seen)
+    if len(np.unique(y[y >= 0])) == 1:
+        parts["figures"][outcome.measure] = None
+    shown = calls.loc[labels.index, "call"].replace("", _NO_CALL)
+    columns = [*outcome.names, *([_NO_CALL] if (shown == _NO_CALL).any() else [])]
+    confusion = pd.crosstab(labels.rename("label"), shown).reindex(columns=columns, fill_value=0)
+    right = int((parts["predictions"]["call"] == parts["predictions"]["class"]).sum())
+    return ClassEvaluation(**parts, right=right, confusion=confusion)
+
+
+def _measured(
+    outcome: Outcome, cohort: Dataset, truth: Any, known: Bools, calls: pd.DataFrame, seen: Bools
+) -> dict[str, Any]:
+    table, y, groups = calls[known].drop(columns="reason"), truth[known], codes(cohort.groups)
+    scores = table.select_dtypes("number")
+    (named,) = table.columns.difference(scores.columns)
+    called = pd.Index(outcome.call_names).get_indexer(table[named])
+    answers = Answers(called, scores.to_numpy(), scores.columns[0].startswith("probability"))
+    tested = [Tested(0, np.arange(len(y)), answers)]
+    return {
+        "outcome": outcome,
+        "figures": held_out_figures(outcome, y, None if groups is None else groups[known], tested),
+        "withheld": int((called == WITHHELD).sum()),
+        "trained_on": int(seen[known].sum()),
+        "predictions": pd.DataFrame(
+            {
+                "sample": table.index,
+                "repeat": 0,
+                "fold": 0,
+                **outcome.truth_columns(y),
+                **outcome.answer_columns(answers),
+            }
+        ),
+    }
 
 
 def known_labels(cohort: Dataset, classes: Sequence[str]) -> pd.Series:
@@ -91,43 +196,3 @@ def fingerprints(X: pd.DataFrame, panel: Sequence[str]) -> Ints:
         for name, row in zip(X.index, values, strict=True)
     )
     return np.array([crc32(text.encode()) for text in texts], np.int64)
-
-
-def evaluate(
-    cohort: Dataset, calls: pd.DataFrame, classes: Sequence[str], positive: str | None, seen: Bools
-) -> Evaluation:
-    """Measure a model's calls of a cohort, of which it was trained on the ``seen`` samples."""
-    labels = known_labels(cohort, classes)
-    if (scored := labels[labels.isin(classes)]).empty:
-        raise InputError(
-            f"No sample is labelled with one of the model's classes ({listing(classes)}), so none "
-            "can be scored. Name the labels with --label-column or --labels."
-        )
-    answers, names = calls.loc[scored.index], pd.Index(classes)
-    truth, called = names.get_indexer(scored), names.get_indexer(answers["call"])
-    units = codes(None if cohort.groups is None else cohort.groups.loc[scored.index])
-    evidence = effective_samples(truth, np.arange(len(truth)) if units is None else units)
-    balanced, given = balanced_accuracy(truth, called), called >= 0
-    scores = answers.drop(columns=["call", "reason"]).to_numpy()
-
-    sensitivity = specificity = None
-    positive = cohort.positive_class or positive
-    if len(classes) == 2 == scored.nunique() and positive in classes:
-        is_right, is_positive = called == truth, (scored == positive).to_numpy()
-        sensitivity, specificity = (float(is_right[s].mean()) for s in (is_positive, ~is_positive))
-
-    shown = calls.loc[labels.index, "call"].replace("", _NO_CALL)
-    columns = [*classes, *([_NO_CALL] if (shown == _NO_CALL).any() else [])]
-    confusion = pd.crosstab(labels.rename("label"), shown).reindex(columns=columns, fill_value=0)
-    return Evaluation(
-        samples=len(truth),
-        right=int((called == truth).sum()),
-        withheld=int((~given).sum()),
-        trained_on=int(seen[cohort.X.index.isin(scored.index)].sum()),
-        balanced_accuracy=balanced,
-        interval=wilson_interval(balanced, evidence),
-        auc=auc(truth[given], scores[given]),
-        sensitivity=sensitivity,
-        specificity=specificity,
-        confusion=confusion,
-    )

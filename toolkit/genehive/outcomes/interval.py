@@ -1,7 +1,7 @@
 """How far a held-out balanced accuracy may be from the final model's on new samples.
 
 Repeats call the same samples again, and a patient's samples are alike, so neither adds evidence:
-sample sizes here count independent units. ``studies/interval_coverage.py`` measures the coverage.
+sample sizes here count independent units. ``studies/safeguards/intervals.py`` measures the coverage.
 """
 
 import numpy as np
@@ -28,9 +28,11 @@ def wilson_interval(share: float, n: float) -> tuple[float, float]:
     return float(np.clip(centre - reach, 0, share)), float(np.clip(centre + reach, share, 1))
 
 
-def accuracy_interval(estimate: float, truth: Ints, units: Ints) -> tuple[float, float]:
+def accuracy_interval(
+    estimate: float, truth: Ints, units: Ints, evidence: float = EVIDENCE_PER_SAMPLE
+) -> tuple[float, float]:
     """The 95 % interval, given the class and the unit of each sample that was ever held out."""
-    return wilson_interval(estimate, EVIDENCE_PER_SAMPLE * effective_samples(truth, units))
+    return wilson_interval(estimate, evidence * effective_samples(truth, units))
 
 
 def difference_interval(gains: Floats, truth: Ints, units: Ints) -> tuple[float, float]:

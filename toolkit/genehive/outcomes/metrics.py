@@ -44,7 +44,7 @@ def matthews(confusion: Ints) -> float:
     return float((np.trace(confusion) * total - true @ called) / np.sqrt(spread)) if spread else 0.0
 
 
-def class_rates(confusion: Ints, code: int) -> dict[str, float | None]:
+def class_rates(confusion: Ints | Floats, code: int) -> dict[str, float | None]:
     """Sensitivity, specificity, predictive values and false positive rate of one class."""
     hits, members, called = confusion[code, code], confusion[code].sum(), confusion[:, code].sum()
     others = confusion.sum() - members
@@ -59,6 +59,15 @@ def class_rates(confusion: Ints, code: int) -> dict[str, float | None]:
     return {name: float(top / of) if of else None for name, (top, of) in fractions.items()}
 
 
+def predictive_values(confusion: Ints, code: int, shares: Floats) -> dict[str, float | None]:
+    """Those of one class, in a population with these class shares."""
+    rates = class_rates(
+        confusion * np.append(shares, 0)[:, None] / confusion.sum(axis=1, keepdims=True).clip(1),
+        code,
+    )
+    return {name: rates[name] for name in ("ppv", "npv")}
+
+
 def auc(truth: Ints, scores: Floats) -> float | None:
     """The area under the ROC curve of each class present against the rest, averaged."""
     areas = []
@@ -70,16 +79,16 @@ def auc(truth: Ints, scores: Floats) -> float | None:
     return mean_or_none(areas)
 
 
-def brier(truth: Ints, probabilities: Floats) -> float:
-    """Class-balanced mean squared error of the probabilities, halved for two classes."""
+def brier(truth: Ints, probabilities: Floats, weights: Floats | None = None) -> float:
+    """Mean squared error of the probabilities, halved for two classes."""
     n_classes = probabilities.shape[1]
     errors = ((probabilities - np.eye(n_classes)[truth]) ** 2).sum(axis=1)
-    return balanced_mean(truth, errors) / (2 if n_classes == 2 else 1)
+    return float(np.average(errors, weights=weights)) / (2 if n_classes == 2 else 1)
 
 
-def reliability(truth: Ints, probabilities: Floats) -> list[dict[str, float]]:
-    """Bin every class's probabilities, and say how often it was the true one, classes balanced."""
-    weights = np.repeat(sample_weights(truth), probabilities.shape[1])
+def reliability(truth: Ints, probabilities: Floats, weights: Floats) -> list[dict[str, float]]:
+    """Bin every class's probabilities, and say how often it was the true one."""
+    weights = np.repeat(weights, probabilities.shape[1])
     stated = probabilities.ravel()
     happened = np.eye(probabilities.shape[1])[truth].ravel()
     bins = np.minimum((stated * _RELIABILITY_BINS).astype(int), _RELIABILITY_BINS - 1)

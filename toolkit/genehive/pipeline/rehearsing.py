@@ -1,4 +1,4 @@
-"""Inner held-out answers, from which a fit learns how sure it may be.
+"""Inner held-out answers, from which a fit learns how sure it may be and where to cut.
 
 Genes fit the samples that chose them too well, so each inner fold has its own. A search that can
 afford it brings those; for any other, as many of the fold's top-ranked genes stand in.
@@ -12,10 +12,12 @@ import numpy as np
 
 from genehive.contracts import Floats, InnerFold, Ints, Training
 from genehive.errors import InputError
-from genehive.method import Method, Stage
+from genehive.method import DECISION_RULES, Method, Stage
 from genehive.models.calibration import Calibration
 from genehive.models.decision import Decision
 from genehive.models.rules import Rule
+from genehive.outcomes import Outcome
+from genehive.outcomes.classes import as_classes
 from genehive.pipeline.classifying import fit_rule
 from genehive.pipeline.features import Preprocessed
 from genehive.pipeline.folds import stratified_splits
@@ -43,12 +45,43 @@ def calibrate(
     rng: np.random.Generator,
 ) -> tuple[Calibration | None, Decision | None]:
     """``choose_again(rows)`` repeats the whole choice of genes on some of the samples."""
-    if not rule.gives_probabilities:
+    training, outcome = samples.whole, samples.whole.outcome
+    target = method.sensitivity or method.specificity
+    if method.threshold and not rule.gives_probabilities:
+        raise InputError(
+            f"The classifier {classifier.name} gives no probabilities to set a threshold on. "
+            "Use --sensitivity or --specificity, or another classifier."
+        )
+    if not (rule.gives_probabilities or target) or len(rule.classes) < 2:
         return None, None
-    training = samples.whole
     folds = found.inner_folds or stand_in_folds(training, found.panel, found.forced, rng)
+    if target and not found.inner_folds:
+        # A promised rate has to hold for this very search, whatever that costs.
+        folds = [fold._replace(genes=choose_again(fold.train)) for fold in folds]
     rows, evidence = rehearse(classifier, samples, folds, rule.classes)
-    return Calibration.fit(evidence, np.searchsorted(rule.classes, training.labels[rows])), None
+    y, calibration = np.searchsorted(rule.classes, training.labels), None
+    if rule.gives_probabilities:
+        calibration = Calibration.fit(evidence, y[rows], np.bincount(y) / len(y))
+        if method.prevalence is not None:
+            shares = as_classes(outcome).shares_of(method.prevalence)[rule.classes]
+            calibration = calibration.for_population(shares / shares.sum())
+    if calibration and method.threshold:
+        positive = as_classes(outcome).stated_case()
+        return calibration, Decision(positive, calibration.lead_at(method.threshold, positive))
+    if not target:
+        return calibration, None
+    if len(np.unique(y[rows])) < 2:
+        raise InputError("There are too few samples of a class to set a cut-off by. Add samples.")
+    setting = Decision.for_sensitivity if method.sensitivity else Decision.for_specificity
+    return calibration, setting(evidence, y[rows], as_classes(outcome).stated_case(), target)
+
+
+def check_decision(method: Method, outcome: Outcome) -> None:
+    """Refuse a cut-off or a prevalence that does not fit the outcome."""
+    if any(getattr(method, name) for name in DECISION_RULES):
+        as_classes(outcome).stated_case()
+    if method.prevalence is not None:
+        as_classes(outcome).shares_of(method.prevalence)
 
 
 def stand_in_folds(

@@ -58,6 +58,7 @@ class SelectionRecord(Record):
     data: dict[str, Any]
     required_genes: int | None = None
     hedge: float = 0.0
+    assumed_shares: dict[str, float] | None = None
     genes: pd.DataFrame = unstored()
     predictions: pd.DataFrame = unstored()
 

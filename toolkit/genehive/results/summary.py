@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from genehive.errors import printable
+from genehive.errors import listing, printable
+from genehive.method import DECISION_RULES
 from genehive.results.selection import SelectionRecord
 from genehive.results.verdict import verdict
 
@@ -62,6 +63,15 @@ def _figures(result: SelectionRecord) -> Iterator[tuple[str, str]]:
         yield from (("", line) for line in outcome.figure_lines(held_out))
         if held_out["withheld"]:
             yield "", f"{held_out['withheld']:.1%} got no call, which counts as wrong"
+    for rule in DECISION_RULES:
+        if target := result.method.get(rule):
+            aim = "at a probability" if rule == "threshold" else f"for a {rule}"
+            yield "Cut-off", f"set {aim} of {100 * target:.3g}%, within each fold too"
+    if shares := result.assumed_shares:
+        yield (
+            "Probabilities assume",
+            listing(f"{100 * share:.3g}% {name}" for name, share in shares.items()),
+        )
     if search := result.search:
         accuracy = "" if search["accuracy"] is None else f", accuracy {search['accuracy']:.1%}"
         objective = f"{next(iter(result.front[0]))} " if result.front else ""

@@ -15,9 +15,11 @@ from genehive.errors import InputError
 from genehive.files import digest
 from genehive.inspection import prepare, where_labels_are
 from genehive.method import Method
+from genehive.outcomes.classes import as_classes
 from genehive.pipeline.composing import compose
 from genehive.pipeline.fitting import check_fit
 from genehive.pipeline.preprocessing import preprocessing_plan
+from genehive.pipeline.rehearsing import check_decision
 from genehive.pipeline.resources import load_resources
 from genehive.pipeline.scoring import with_class_codes
 from genehive.pipeline.seeds import RunStream, Seed, child_seed
@@ -87,6 +89,9 @@ class Prepared:
             if method.tuned_on
         }
         self.training = self.dataset.training()
+        if (prevalence := methods[0].prevalence) is not None:
+            outcome = as_classes(self.training.outcome).in_population(prevalence)
+            self.training = replace(self.training, outcome=outcome)
         self._code = CodeState()
         # One object for each set of resources, since that is what a cluster is sent once.
         self._trainings: dict[str, Training] = {}
@@ -157,6 +162,7 @@ class Prepared:
         # Preparing the samples may have dropped some.
         method = replace(method, exclude=tuple(dataset.X.columns.intersection(method.exclude)))
         check_fit(method, self.training)
+        check_decision(method, self.training.outcome)
         preprocessing_plan(method, self.training)
         knowledge = self._knowledge if alone or method.search.spec.resources else None
         resources = load_resources(method, dataset.X.columns.tolist(), knowledge)

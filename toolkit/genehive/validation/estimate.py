@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from genehive.contracts import Floats, Ints, Training
-from genehive.outcomes import WITHHELD
-from genehive.outcomes.base import calls_of, rows_of
+from genehive.outcomes import judging
 from genehive.validation.outer import CONTROLS, FoldResult
 from genehive.validation.plan import OuterFold
 from genehive.validation.stability import nogueira_stability
@@ -18,17 +17,8 @@ def held_out_score(results: Sequence[FoldResult], training: Training) -> float:
 
 
 def held_out_figures(results: Sequence[FoldResult], training: Training) -> dict[str, Any]:
-    """Return ``held_out`` of ``result.json``."""
-    outcome, y, groups = training.outcome, training.labels, training.groups
     tested = [result.tested() for result in results]
-    return {
-        outcome.measure: outcome.score(y, tested),
-        "interval": outcome.interval(y, groups, tested),
-        "samples": len(np.unique(rows_of(tested))),
-        "chance": outcome.chance(y, tested),
-        "withheld": float(np.mean(calls_of(tested) == WITHHELD)),
-        **outcome.figures(y, groups, tested),
-    }
+    return judging.held_out_figures(training.outcome, training.labels, training.groups, tested)
 
 
 def stability_of(results: Sequence[FoldResult], training: Training) -> float | None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from genehive.errors import InputError
 from genehive.models.model import Model
+from genehive.models.population import assumed_shares
 from genehive.options import Option, resolve_options
 from genehive.pipeline.composing import compose
 from genehive.pipeline.fitting import Fit, fit
@@ -235,4 +236,5 @@ def _describe_fit(fitted: Fit, prepared: Prepared) -> dict[str, Any]:
         "preprocessing": list(fitted.notes),
         "required_genes": fitted.predictor and len(fitted.reads),
         "hedge": calibration.hedge if calibration else 0.0,
+        "assumed_shares": fitted.predictor and assumed_shares(fitted.predictor),
     }
