@@ -32,8 +32,8 @@ def method_with(spec):
         if not method.search.spec.resources and spec in [stage.spec for stage in method.stages()]:
             return method
     parts = {spec.kind: spec.name}
-    if spec.kind == "fitness":
-        parts["search"] = "nsga2" if spec.multi_objective else "forward"
+    if spec.kind in ("fitness", "prefilter"):
+        parts["search"] = "nsga2" if getattr(spec, "multi_objective", False) else "forward"
     return compose("f-test", max_genes=4, max_evaluations=60, **parts)
 
 

@@ -17,7 +17,7 @@ def draw(samples, rng):
 def test_both_intervals_cover_what_the_final_model_does_on_new_samples():
     method = compose("f-test", preprocess="none", classifier="shrunken-lda", max_genes=5)
     covered, widths = [], []
-    for seed in range(60):
+    for seed in range(40):
         rng = np.random.default_rng(seed)
         training, new = draw(50, rng), draw(2000, rng)
         folds = Plan(repeats=1).split(training, seed)

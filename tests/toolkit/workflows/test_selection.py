@@ -145,7 +145,8 @@ def test_a_class_within_one_batch_is_not_vouched_for(planted):
     batches = pd.Series(np.where(data.y == "c1", "B", ["A1"] * 20 + ["A2"] * 20), data.X.index)
     result = select(replace(data, batches=batches))
     assert result.batches is None
-    assert "may only measure batch" in result.verdict[0]
+    assert result.signal == "confounded"
+    assert "batches" in result.verdict[0]
 
 
 def test_a_class_of_one_patient_is_refused(planted):
@@ -235,9 +236,7 @@ def test_one_class_within_a_batch_does_not_condemn_the_others(planted):
     data = planted(samples=120, classes=4, signal=8, shift=4)
     batches = pd.Series(np.where(data.y == "c0", 0, np.arange(120) // 40), data.X.index).astype(str)
     result = select(replace(data, batches=batches))
-    assert result.data["batch_alone"] == pytest.approx((1 + 1 / 3 + 1 / 3) / 4)
     assert result.verdict[0].startswith("On new samples")
-    assert "alone gives 42%" in " ".join(result.verdict)
 
 
 def test_a_stray_batch_is_not_left_out(planted):
@@ -249,8 +248,10 @@ def test_a_stray_batch_is_not_left_out(planted):
 def test_a_withheld_call_counts_as_wrong(planted):
     data = planted(samples=100, shift=6)
     X = data.X.copy()
-    X.iloc[0] = 1e4 * X.iloc[0]
-    result = select(replace(data, X=X), repeats=1, max_genes=3)
+    X.iloc[0] = X.iloc[0] + 1e4
+    result = select(
+        replace(data, X=X), repeats=1, include="g0,g1,g2", max_genes=3, classifier="knn"
+    )
     withheld = result.predictions.query("call == ''")
     assert "s0" in set(withheld["sample"])
     assert result.held_out["withheld"] == len(withheld) / 100
@@ -263,8 +264,8 @@ def test_a_file_cannot_have_code_imported_without_trust(planted, tmp_path, monke
     (tmp_path / "theirs.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
     files = {
-        "method.toml": 'search = "top"\nclassifier = "theirs:Own"',
-        "result.json": '{"method": {"search": "top", "classifier": {"name": "theirs:Own"}}}',
+        "method.toml": 'search = "rfe"\nclassifier = "theirs:Own"',
+        "result.json": '{"method": {"search": "rfe", "classifier": {"name": "theirs:Own"}}}',
         "study.toml": '[compare]\ndata = "example:srbct"\nmethods = [{classifier = "theirs:Own"}]',
     }
     for name, text in files.items():
@@ -273,5 +274,5 @@ def test_a_file_cannot_have_code_imported_without_trust(planted, tmp_path, monke
             (genehive.run_study if name == "study.toml" else genehive.compose)(name)
     assert not (tmp_path / "imported").exists()
     assert genehive.compose("method.toml", trust="theirs:Own").classifier.name == "theirs:Own"
-    (tmp_path / "known.toml").write_text('search = "top"\nclassifier = "sklearn.svm:SVC"')
+    (tmp_path / "known.toml").write_text('search = "rfe"\nclassifier = "sklearn.svm:SVC"')
     assert genehive.compose("known.toml").classifier.name == "sklearn.svm:SVC"

@@ -56,7 +56,7 @@ class Evaluation:
     def lines(self) -> Iterator[str]:
         yield self._headline()
         if self.trained_on:
-            yield f"This is optimistic: the model was trained on {self.trained_on} of these samples."
+            yield f"This is optimistic: {self.trained_on} of these samples trained the model."
         if self.withheld:
             yield f"Withheld calls ({self.withheld}) count as wrong."
         if self.score is not None:

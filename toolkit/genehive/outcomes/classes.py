@@ -67,7 +67,7 @@ class Classes(Outcome):
             )
         if (case := self._plain_case()) is None:
             raise InputError(
-                f"Say which class the test is to detect, with --positive-class: {listing(self.names)}."
+                f"Name the class to detect with --positive-class: {listing(self.names)}."
             )
         return case
 

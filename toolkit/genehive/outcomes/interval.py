@@ -1,7 +1,7 @@
 """How far a held-out balanced accuracy may be from the final model's on new samples.
 
 Repeats call the same samples again, and a patient's samples are alike, so neither adds evidence:
-sample sizes here count independent units. ``studies/safeguards/intervals.py`` measures the coverage.
+sample sizes here count independent units. A study simulates the coverage.
 """
 
 import numpy as np
