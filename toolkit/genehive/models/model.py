@@ -115,7 +115,7 @@ class Model:
     def evaluate(self, cohort: Dataset, calls: pd.DataFrame) -> Evaluation:
         """Measure what ``predict`` returned for this cohort."""
         seen = np.isin(fingerprints(cohort.X, self.panel), self.fingerprints)
-        return evaluate(cohort, calls, self.classes, self.positive_class, seen)
+        return evaluate(self.predictor.outcome, cohort, calls, seen)
 
     def read_cohort(self, data: Any, **read_options: Any) -> Dataset:
         """Read new samples, with the options of ``genehive.read``."""

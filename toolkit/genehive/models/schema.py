@@ -25,7 +25,7 @@ SCHEMA: dict[str, tuple[type, str]] = {
         "outcome sample_steps panel gene_steps rule clinical calibration decision check",
     ),
     "Clinical": (Clinical, "centres scales"),
-    "Calibration": (Calibration, "temperature hedge"),
+    "Calibration": (Calibration, "temperature hedge tilt shares"),
     "Decision": (Decision, "positive threshold"),
     "Screens": (Screens, "columns input_scale reference panel_range panel_level"),
     "Scale": (Scale, "profile bounds"),
