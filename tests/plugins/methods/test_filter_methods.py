@@ -55,7 +55,8 @@ def test_cemfes_single_filter_variant_is_a_change_of_names(planted):
 
 def test_mfsac_ecs_capped_panel_heads_its_ranking_and_is_all_that_it_reads(planted):
     training = planted(genes=400).training()
-    whole, capped = (fit(compose("mfsac-ec", max_genes=cap), training) for cap in (None, 8))
+    methods = (compose("mfsac-ec", max_genes=cap) for cap in (None, 8))
+    whole, capped = (fit(method, training, checked=False) for method in methods)
     assert len(whole.panel) < 400
     assert capped.panel.tolist() == whole.panel[:8].tolist()
     blanked = np.zeros_like(training.X)

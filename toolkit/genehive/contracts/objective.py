@@ -169,17 +169,15 @@ class Objective:
         if len(exact) + len(bounds) > _CACHE_ENTRIES:
             exact.clear()
             bounds.clear()
-        values = [exact.get(subset, NOT_BETTER) for subset in batch]
-        unknown = [
-            index
-            for index, subset in enumerate(batch)
-            if values[index] == NOT_BETTER
-            and self.least <= len(subset) <= self.cap
-            and bounds.get(subset, np.inf) > bar
-        ]
+        values, unknown, whole = [], [], []
+        for index, subset in enumerate(batch):
+            values.append(value := exact.get(subset, NOT_BETTER))
+            allowed = value == NOT_BETTER and self.least <= len(subset) <= self.cap
+            if allowed and bounds.get(subset, np.inf) > bar:
+                unknown.append(index)
+                whole.append(subset + self.forced)
         if not unknown:
             return values
-        whole = [batch[index] + self.forced for index in unknown]
         if self._early_exit:
             scored = self.fitness.score(whole, bar, race)
         else:

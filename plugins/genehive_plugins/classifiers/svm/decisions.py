@@ -117,16 +117,14 @@ def _decide(w: Workspace, p: int, sample: int) -> float:
     """Return the decision value, or stop at the first state that has to be solved for it."""
     v, s, j = w.vectors, start_pair(w, p), member(w, p, sample)
     if w.solving < 0 and not w.apart:
-        first, eased = w.removed_starts[w.fold], -1
-        alone = w.removed_starts[w.fold + 1] == first + 1 and w.removed[first] == sample
-        if j >= 0 and alone and not w.exact:
+        eased = -1
+        if j >= 0 and w.alone[w.fold] and not w.exact:
             # Leaving a sample out never helps it.
             if v[p, LABEL, j] * v[p, GAP, j] > 1 + 2 * TIE:
                 return -v[p, LABEL, j]
             if v[p, DUAL, j] and _stays_right(w, p, j):
                 return v[p, LABEL, j]
-            if v[p, DUAL, j] and w.test_starts[w.fold + 1] == w.test_starts[w.fold] + 1:
-                eased = j
+            eased = j if v[p, DUAL, j] else -1
         s = _in_fold(w, p, eased)
     return _value(w, s, j, sample) if w.solving < 0 else 0.0
 

@@ -40,7 +40,7 @@ def _rank_rivals(w: Workspace, sample: int) -> float:
                     optimise(w, w.solving)
                 j = member(w, s, sample)
                 lead = 1 - w.vectors[s, LABEL, j] * w.vectors[s, GAP, j]
-                lead = lead if lead < _SAFE_LEAD else _SAFE_LEAD
+                lead = min(lead, 1.0 if w.states[s].loose else _SAFE_LEAD)
             place = count
             while place and w.leads[place - 1] > lead:
                 w.leads[place], w.rivals[place] = w.leads[place - 1], w.rivals[place - 1]
@@ -67,7 +67,9 @@ def _is_right(w: Workspace, sample: int) -> bool:
         votes = present - 1
         for place in range(present):
             rival = w.rivals[place]
-            if votes < needed:
+            # A sample that is clear of the margin is no support, so leaving it out changes nothing.
+            safe = turn == -1 and w.alone[w.fold] and w.leads[place] >= _SAFE_LEAD
+            if safe or votes < needed:
                 break
             if rival != code:
                 value = decision(w, w.pair_of[code, rival], sample)

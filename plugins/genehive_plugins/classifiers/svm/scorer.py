@@ -94,6 +94,7 @@ def _fold_layout(y: Ints, folds: Folds, by_class: Ints) -> dict[str, Any]:
     pair_of[first, second] = pair_of[second, first] = np.arange(len(first))
     present = folds.trains @ (y[:, None] == np.arange(n_classes))
     removed = ~folds.trains[:, by_class]
+    first_is_out = ~folds.trains[np.arange(len(present)), folds.tested[folds.starts[:-1]]]
     return {
         "n_folds": len(present),
         "y": y[by_class],
@@ -103,6 +104,7 @@ def _fold_layout(y: Ints, folds: Folds, by_class: Ints) -> dict[str, Any]:
         "costs": (n_tested,),
         "removed": np.nonzero(removed)[1],
         "removed_starts": np.cumsum([0, *removed.sum(axis=1)]),
+        "alone": (np.diff(folds.starts) == 1) & (removed.sum(axis=1) == 1) & first_is_out,
         "present": present,
         "class_counts": present.sum(axis=1),
         "order": np.arange(len(present)),

@@ -100,6 +100,7 @@ _WORKSPACE = np.dtype(
         ("costs", array_field("i8")),
         ("removed", array_field("i8")),  # the samples that each does not train on
         ("removed_starts", array_field("i8")),
+        ("alone", array_field("i8")),  # whether it tests one sample, and trains on all the others
         ("present", array_field("i8", 2)),  # folds by classes: whether it trains on the class
         ("class_counts", array_field("i8")),
         ("order", array_field("i8")),  # those that lately had an error come first
