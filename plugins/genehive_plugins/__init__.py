@@ -7,6 +7,7 @@ from genehive.components import Component
 from genehive.hooks import hookimpl
 from genehive_plugins import (
     classifiers,
+    comparators,
     fitness,
     hive,
     methods,
@@ -21,5 +22,5 @@ from genehive_plugins import (
 @hookimpl
 def genehive_components() -> list[Component]:
     stages = (readers, preprocess, prefilters, searches, fitness, classifiers)
-    packages = (hive, methods, *stages, multiview)
+    packages = (hive, methods, comparators, *stages, multiview)
     return [component for package in packages for component in package.COMPONENTS]

@@ -109,6 +109,8 @@ class PreprocessSpec(CodeSpec):
     panel_form
         If it reads whole samples, ``panel_form(training, room, **options)`` returns the options
         under which it reads only some genes, and those genes, for a panel with ``room`` for more.
+    keeps
+        The option, if any, that names genes which every panel has to hold for its sake.
     """
 
     kind = "preprocess"
@@ -119,6 +121,7 @@ class PreprocessSpec(CodeSpec):
     does: tuple[str, ...] = ()
     called_for: Target | None = None
     panel_form: Target | None = None
+    keeps: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,11 +10,11 @@ from genehive.pipeline.folds import Split, stratified_splits
 
 def inner_splits(task: Task, folds: int) -> Iterator[Split]:
     """Yield the splits whose training rows have every class, for as long as time allows."""
-    y, groups = task.training.labels, task.training.groups
+    y, groups = task.training.strata, task.training.groups
     if len(y if groups is None else np.unique(groups)) < 2:
         return
     for train, test in stratified_splits(folds, y, groups, task.rng):
-        if len(np.unique(y[train])) == task.training.n_classes:
+        if len(np.unique(y[train])) == len(np.unique(y)):
             yield train, test
         task.budget.take(0)
         if task.budget.cut_short == "time_limit":

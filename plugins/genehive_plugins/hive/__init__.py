@@ -76,6 +76,7 @@ COMPONENTS = (
         needs_all_values=False,
         does=("depth", "logarithm"),
         panel_form=f"{__name__}.normalise:panel_form",
+        keeps="reference",
     ),
     PreprocessSpec(
         "asinh",

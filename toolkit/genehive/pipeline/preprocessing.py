@@ -29,8 +29,8 @@ def preprocessing_plan(method: Method, training: Training) -> tuple[list[Stage],
     if method.panel_only:
         stages, references = _on_panel(stages, method, training)
     else:
-        narrowing = (stage for stage in stages if stage.spec.load().narrows)
-        references = [gene for stage in narrowing for gene in stage.options.get("reference", ())]
+        named = (stage.options[stage.spec.keeps] for stage in stages if stage.spec.keeps)
+        references = [gene for genes in named for gene in genes]
     # A fill-in value only suits a sample once it is on scale, so filling waits as long as it can.
     fillers = [stage for stage in stages if _FILLING in stage.spec.does]
     others = [stage for stage in stages if _FILLING not in stage.spec.does]

@@ -82,7 +82,12 @@ def run_search(
         )
         fitness = method.fitness.build(scored, method.classifier)
         objective = Objective(
-            fitness, len(candidates), cap=cap, n_forced=held.shape[1], budget=budget
+            fitness,
+            len(candidates),
+            cap=cap,
+            n_forced=len(forced),
+            n_covariates=training.n_covariates,
+            budget=budget,
         )
     offered = replace(training.take_genes(candidates), rng=generator(seed, FitStream.SEARCH))
     task = Task(offered, cap, held, method.classifier, budget, objective)
@@ -92,11 +97,6 @@ def run_search(
         selection, record = _conclude(objective, selection, whole)
         subset = (*sorted(map(int, selection.genes)), *objective.forced)
         references = columns[list(objective.fitness.references(subset))].tolist()
-        trace = [
-            (spent, score, size - held.shape[1] + len(forced))
-            for spent, score, size in record.trace
-        ]
-        record = replace(record, trace=trace)
     if selection is None or not len(selection.genes) + len(forced):
         raise ValueError(f"The search {method.search.name} selected no genes.")
     return Found(
