@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import signal
 import sys
 from importlib import import_module
@@ -59,6 +60,12 @@ def main(arguments: list[str] | None = None) -> None:
         # The libraries' objects live to the end, so the collector need not keep visiting them.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+    for stream in (sys.stdout, sys.stderr):
+        # A file or a pipe gets UTF-8, like every table. A console shows what it can.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
     # A scheduler's SIGTERM gets the same clean-up as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

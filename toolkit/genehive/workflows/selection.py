@@ -6,7 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from genehive.errors import InputError
+from genehive.files import write_text
+from genehive.models.formula import formula_text
 from genehive.models.model import Model
 from genehive.models.population import assumed_shares
 from genehive.options import Option, resolve_options
@@ -28,6 +32,7 @@ from genehive.validation.plan import OuterFold, Plan, identity_of
 from genehive.workflows.arguments import read_data, sort_arguments
 from genehive.workflows.result import Result
 
+_SAMPLES_IN_THE_EXAMPLE = 10
 _OPTIONS = (SEED, Option("permutations", int, 0, "Shuffles of the labels", low=0, high=100_000))
 
 
@@ -125,6 +130,7 @@ def select(
             result.write_tables(folder)
             if model:
                 model.save(folder / "model")
+                _write_formula(model, fitted, prepared, folder)
             write_report(result, dataset, model, folder)
 
         return replace(result, **session.publish(result.record, write))
@@ -206,6 +212,21 @@ def _shuffled_scores(
         for number in range(count)
     ]
     return [record["score"] for record in session.records(jobs, "Shuffling labels")]
+
+
+def _write_formula(model: Model, fitted: Fit, prepared: Prepared, folder: Path) -> None:
+    """Its example is the median of one class, so that the page holds nobody's own values."""
+    dataset, strata = prepared.dataset, prepared.training.strata
+    rows = np.flatnonzero(strata == strata.max())[:_SAMPLES_IN_THE_EXAMPLE]
+    sample = dataset.X.iloc[rows, fitted.reads].median().to_numpy()
+    names, clinical = model.panel, None
+    if dataset.covariates is not None:
+        names, clinical = (
+            [*names, *dataset.covariates],
+            dataset.covariates.iloc[rows].median().to_numpy(),
+        )
+    if text := formula_text(model.predictor, names, sample, clinical):
+        write_text(text, folder / "formula.txt")
 
 
 def _describe_data(prepared: Prepared) -> dict[str, Any]:
