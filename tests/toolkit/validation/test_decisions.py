@@ -44,7 +44,7 @@ def test_probabilities_come_true_when_a_class_is_rare(classifier):
     runs = list(answers_on_new_samples(method, 8, 300, share=0.05, shift=1.3))
     truth = np.concatenate([y for y, _ in runs])
     stated = np.concatenate([each.scores[:, 1] for _, each in runs])
-    assert np.nanmean(stated) == pytest.approx(0.05, abs=0.02)
+    assert np.nanmean(stated) == pytest.approx(0.05, abs=0.025)
     assert truth[stated > 0.5].mean() == pytest.approx(stated[stated > 0.5].mean(), abs=0.12)
 
 

@@ -41,7 +41,7 @@ def coefficient_table(
 
 
 def weighted_sums(predictor: Predictor) -> dict[str, Floats] | None:
-    """Return each sum's weights by its name, the intercept last. Any cut-off is in the intercept."""
+    """Return each sum's weights by its name, the intercept last. That holds any cut-off."""
     rule, classes = predictor.rule, predictor.outcome.call_names
     if isinstance(rule, Risk):
         return {RISK: np.append(rule.weights, rule.offset)}
