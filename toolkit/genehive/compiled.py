@@ -34,7 +34,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         except RuntimeError:
             return cast(Function, numba.njit(**options)(function))
         # numba watches the function's own file only, but drops an index of another version unread.
-        if numba.extending.is_jitted(compiled):  # as it is not under NUMBA_DISABLE_JIT
+        if hasattr(compiled, "_cache"):  # which it lacks under NUMBA_DISABLE_JIT
             compiled._cache._cache_file._version += _ingredients(function.__module__)
         return cast(Function, compiled)
 

@@ -5,7 +5,6 @@ from genehive.errors import InputError, unknown_name
 from genehive.method import Method
 from genehive.options import Option
 from genehive.registry import registry
-from genehive_plugins.classifiers import mfsac
 
 CEMFE_CITATION = (
     "The cross-entropy based multi-filter ensemble method for gene selection, 2018, Genes 9(5):258"
@@ -74,13 +73,6 @@ COMPONENTS = (
         f"{__name__}.relieff:relieff",
         (Option("n_neighbors", int, 10, "Nearest samples of each class", low=1, tune=(1, 20)),),
         citation="Kononenko 1994, Proceedings of ECML, p. 171",
-    ),
-    ScoreSpec(
-        "mfsac",
-        "How often a gene is in the clusters that MFSAC chooses",
-        f"{mfsac.__name__}.selection:mfsac",
-        mfsac.SELECTION_OPTIONS,
-        citation=mfsac.CITATION,
     ),
     PrefilterSpec(
         "union",

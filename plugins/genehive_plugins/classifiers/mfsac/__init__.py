@@ -1,6 +1,6 @@
-"""MFSAC-EC's record, and the options that it shares with the ``mfsac`` prefilter."""
+"""The records of MFSAC-EC, and of its ranking of genes as a prefilter."""
 
-from genehive.components import ClassifierSpec
+from genehive.components import ClassifierSpec, ScoreSpec
 from genehive.options import Option
 
 CITATION = "Bose et al. 2021, PeerJ Computer Science 7:e671"
@@ -20,6 +20,13 @@ OPTIONS = (
 )
 
 COMPONENTS = (
+    ScoreSpec(
+        "mfsac",
+        "How often a gene is in the clusters that MFSAC chooses",
+        f"{__name__}.selection:mfsac",
+        SELECTION_OPTIONS,
+        citation=CITATION,
+    ),
     ClassifierSpec(
         "mfsac-ec",
         "Majority vote of classifiers on signed means of gene clusters; chooses its own genes",
