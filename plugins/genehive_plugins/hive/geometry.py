@@ -12,17 +12,19 @@ dynamic range. Each adds a diagonal or rank-one term, so forward selection costs
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from genehive.contracts import Floats, Ints, Subset
-from genehive_plugins.hive.moments import Moments
+from genehive_plugins.hive.moments import Moments, thinned
 
 # Keeps the correlations of identical genes invertible.
 _MOST_CORRELATION = 0.99
 # In typical variances. With an infinite one, no gene would be worth anything by itself.
 _LEVEL_VARIANCE = 10
+_SAMPLES_FOR_CORRELATIONS = 1000
 _SHORTLIST, _MARKERS_TO_A_STEADY_GENE = 300, 5
 
 
@@ -71,10 +73,23 @@ class Geometry:
             self, centres=self.centres * shares, shares=shares, loadings=sources / scales
         )
 
-    def values(self, genes: Ints) -> Floats:
-        if len(self.rows) == len(self.X):
-            return self.X if np.array_equal(genes, np.arange(self.X.shape[1])) else self.X[:, genes]
-        return self.X.take(self.rows[:, None] * self.X.shape[1] + genes)
+    def residuals(self, genes: Ints) -> Floats:
+        """Return columns whose products with each other are within-class correlations."""
+        cells, y, roots = self._sample
+        residuals = self.X.take(cells + genes)
+        residuals -= self.moments.means[:, genes][y]
+        residuals *= roots
+        lengths = np.sqrt(np.einsum("sg,sg->g", residuals, residuals))
+        varies = np.isfinite(self.moments.spreads[genes]) & (lengths > 0)
+        residuals *= varies / np.where(varies, lengths, 1.0)
+        return residuals
+
+    @cached_property
+    def _sample(self) -> tuple[Ints, Ints, Floats]:
+        """Where the rows that correlations come from start, their classes, and their weights."""
+        kept = thinned(self.moments.y, _SAMPLES_FOR_CORRELATIONS)
+        y = self.moments.y[kept]
+        return self.rows[kept, None] * self.X.shape[1], y, np.bincount(y)[y, None] ** -0.5
 
     def believed(self, correlations: Floats) -> Floats:
         shares = self.trust + (1 - self.trust) * correlations * correlations
@@ -83,8 +98,8 @@ class Geometry:
     def distances(self, panels: Ints) -> Floats:
         """Return squared distances, pairs of classes by panels, for panels of one size."""
         genes, diagonal = panels.ravel(), np.arange(panels.shape[1])
-        residuals = self.moments.take(genes).residuals(self.values(genes))
-        residuals = residuals.T.reshape(*panels.shape, len(self.rows))
+        residuals = self.residuals(genes)
+        residuals = residuals.T.reshape(*panels.shape, len(residuals))
         shares, loadings = self.shares[panels][..., None], self.loadings.T[panels]
         covariances = self.believed(residuals @ residuals.mT) * shares * shares.mT
         covariances[:, diagonal, diagonal] = 1
@@ -131,7 +146,7 @@ class Growth:
         self._geometry = geometry
         self._places = np.full(geometry.X.shape[1], -1)
         self._places[pool] = np.arange(len(pool))
-        self._moments, self._values = geometry.moments.take(pool), geometry.values(pool)
+        self._residuals = geometry.residuals(pool)
         self._centres, self._shares = geometry.centres[:, pool], geometry.shares[pool]
         self._loadings = geometry.loadings[:, pool]
         self._first, self._second = np.triu_indices(len(self._centres), 1)
@@ -161,12 +176,10 @@ class Growth:
         self._unexplained = 1 + np.square(self._loadings).sum(axis=0)
 
     def _add(self, gene: int) -> None:
-        X, moments, count = self._values, self._moments, len(self._held)
+        count = len(self._held)
         self._held.append(gene)
         at = self._places[gene]
-        # A residual sums to zero in each class, so the other genes need no centring.
-        residual = (X[:, at] - moments.means[moments.y, at]) * moments.weights
-        correlations = residual @ X / (moments.spreads[at] * moments.spreads)
+        correlations = self._residuals[:, at] @ self._residuals
         row = self._geometry.believed(correlations) * (self._shares[at] * self._shares)
         row += (
             self._loadings[:, at] @ self._loadings - self._factor[:count, at] @ self._factor[:count]

@@ -149,3 +149,11 @@ def typical_variance(variances: Floats) -> float:
     """Return the median over the genes that vary."""
     varying = variances[variances > 0]
     return float(np.median(varying)) if len(varying) else 1.0
+
+
+def thinned(y: Ints, most: int) -> Ints:
+    """Return about ``most`` rows, evenly spaced within each class, or all if there are no more."""
+    codes = np.unique(y)
+    share = max(2, most // len(codes)) if len(y) > most else len(y)
+    members = (np.flatnonzero(y == code) for code in codes)
+    return np.sort(np.concatenate([rows[:: -(-len(rows) // share)] for rows in members]))

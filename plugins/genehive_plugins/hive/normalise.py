@@ -12,6 +12,7 @@ does not move a gene's mean, so no reads have to be thinned for depth to stay ou
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,10 +20,11 @@ import numpy as np
 from genehive.contracts import Bools, Floats, Ints, Training, Transform
 from genehive.errors import InputError, unknown_name
 from genehive_plugins.hive.columns import are_unrelated, look_standardised, need_references
+from genehive_plugins.hive.moments import thinned
 
-_SAMPLES_EXAMINED = 32
+_SAMPLES_EXAMINED, _SAMPLES_FOR_A_PANEL = 32, 600
 _LARGEST_LOG = 64
-_BLOCK_CELLS = 1 << 16
+_BLOCK_CELLS = 1 << 17
 _FEWEST_TO_COMPARE = 2
 _NO_SPREAD = 1e-9
 _NAMED = "the reference genes"
@@ -118,6 +120,8 @@ class SelfNormalise(Transform):
             return step
         if self.by == "all":
             return None
+        if len(panel.X) > _SAMPLES_FOR_A_PANEL and panel.y is not None:
+            panel = panel.take_samples(thinned(panel.strata, _SAMPLES_FOR_A_PANEL))
         if step.yardstick.sum() < _FEWEST_TO_COMPARE:
             # Depth must not pass for a class, even at the price of reading every gene.
             return None if self.of_reads else replace(step, yardstick=np.zeros(len(columns), bool))
@@ -201,7 +205,7 @@ class SelfNormalise(Transform):
     def _by_all_genes(self) -> bool:
         return bool((self.yardstick & ~self.fixed).any())
 
-    @property
+    @cached_property
     def _weights(self) -> Floats:
         """Each gene's weight in a sample's level.
 
@@ -224,8 +228,8 @@ class SelfNormalise(Transform):
     def _levels(self, X: Floats) -> Floats:
         """Return what to subtract from each sample's logarithms, or to divide its values by."""
         values, weights = X if self.bend is None else np.abs(X), self._weights
-        # Not BLAS, whose rounding depends on how many samples are in the batch.
-        totals = np.einsum("sg,g->s", np.ascontiguousarray(values), weights)
+        # A product for each sample, since one for all rounds by how many are in the batch.
+        totals = np.vecdot(np.ascontiguousarray(values), weights)
         expected, shares = np.full(len(X), self.usual @ weights), np.full(len(X), weights.sum())
         if len(gappy := np.flatnonzero(np.isnan(totals))):
             known = weights * ~np.isnan(values[gappy])

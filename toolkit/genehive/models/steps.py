@@ -9,7 +9,7 @@ from genehive.contracts import Floats, Ints, Training, Transform
 
 _TRIAL_SAMPLES = 20
 # On a large cohort, fresh memory for a step's result costs more than its arithmetic.
-_BLOCK_CELLS = 1 << 20
+_BLOCK_CELLS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -51,17 +51,17 @@ def for_genes(steps: Steps, columns: Ints, n_genes: int) -> Steps:
     return tuple(Step(step.name, step.transform.for_genes(columns, n_genes)) for step in steps)
 
 
-def narrowed(steps: Steps, columns: Ints, n_genes: int, panel: Training) -> Steps | None:
-    """Return steps that read these columns alone, if they narrow. ``panel`` has the raw values."""
-    if not (len(columns) and narrow(steps)):
-        return None
+def narrowed(
+    steps: Steps, columns: Ints, n_genes: int, panel: Training
+) -> tuple[Steps | None, Training]:
+    """Return steps that read the raw ``panel`` alone, if they can, and what they make of it."""
     cut = []
     for step in steps:
         if (transform := step.transform.narrowed(columns, n_genes, panel)) is None:
-            return None
+            return None, panel
         cut.append(Step(step.name, transform))
         panel = replace(panel, X=transform.transform(panel.X))
-    return tuple(cut)
+    return tuple(cut), panel
 
 
 def split_steps(steps: Steps, X: Floats, panel: Ints) -> tuple[Steps, Steps]:

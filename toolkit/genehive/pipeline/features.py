@@ -49,6 +49,8 @@ class Preprocessed:
         """The panel's values, and then any covariates."""
         if (steps := self.panel_steps(panel)) is None:
             return self.whole.take_genes(panel).with_covariates()
+        if not self.taught_by:
+            return self._narrowed[tuple(panel.tolist())][1].with_covariates()
         raw = self.raw(panel)
         return replace(raw, X=apply_steps(steps, raw.X)).with_covariates()
 
@@ -56,17 +58,19 @@ class Preprocessed:
         """The steps as they read this panel alone, if they narrow to it."""
         if self.taught_by:
             return self.taught_by.panel_steps(panel)
-        if (key := tuple(panel.tolist())) not in self._narrowed and narrow(self.steps):
+        if not (len(panel) and narrow(self.steps)):
+            return None
+        if (key := tuple(panel.tolist())) not in self._narrowed:
             raw = replace(self.raw(panel), levels=self.whole.levels)
             self._narrowed[key] = narrowed(self.steps, panel, len(self.columns), raw)
-        return self._narrowed.get(key)
+        return self._narrowed[key][0]
 
     def on_rows(self, rows: Ints) -> Self:
         """Other rows of the given samples, under the same steps."""
         return replace(self, rows=rows, made=None, taught_by=self.taught_by or self)
 
     @cached_property
-    def _narrowed(self) -> dict[tuple[int, ...], Steps | None]:
+    def _narrowed(self) -> dict[tuple[int, ...], tuple[Steps | None, Training]]:
         return {}
 
     def places(self, genes: Ints) -> Ints:

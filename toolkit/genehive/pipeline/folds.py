@@ -7,7 +7,6 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import LeaveOneGroupOut, StratifiedGroupKFold, StratifiedKFold
 
 from genehive.contracts import Bools, Ints
 from genehive.errors import InputError
@@ -69,7 +68,7 @@ def leave_one_out(n_samples: int, groups: Ints | None) -> list[Split]:
     """Leave out each sample in turn, or each group."""
     units = np.arange(n_samples) if groups is None else groups
     _require_two(units)
-    return list(LeaveOneGroupOut().split(units, groups=units))
+    return [_split(units == unit) for unit in np.unique(units)]
 
 
 def stratified_splits(
@@ -80,19 +79,37 @@ def stratified_splits(
         raise InputError(f"Cross-validation needs at least 2 folds; got {n_folds}.")
     units = np.arange(len(y)) if groups is None else groups
     # A group counts once in each of its classes. Weighed by size, unequal groups never reshuffle.
-    rows = np.unique(np.column_stack([units, y]), axis=0, return_index=True)[1]
+    rows = np.unique(units * (y.max() + 1) + y, return_index=True)[1]
     n_folds = min(n_folds, int(np.bincount(y[rows]).max()), _require_two(units))
     if n_folds < 2:
         return leave_one_out(len(y), groups)
     seed = None if rng is None else int(rng.integers(2**32))
-    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
-    splitter = kind(n_folds, shuffle=rng is not None, random_state=seed)
+    if groups is None:
+        folds = _deal(y, n_folds, seed)
+        return [_split(folds == fold) for fold in range(n_folds)]
+    from sklearn.model_selection import StratifiedGroupKFold
+
+    splitter = StratifiedGroupKFold(n_folds, shuffle=rng is not None, random_state=seed)
     with warnings.catch_warnings():
         # A class with fewer samples than folds is ordinary here, since calls are pooled.
         warnings.filterwarnings("ignore", "The least populated class")
-        splits = splitter.split(rows, y[rows], None if groups is None else groups[rows])
-        tested = [np.isin(units, units[rows[test]]) for _, test in splits if len(test)]
-    return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tested]
+        splits = splitter.split(rows, y[rows], groups[rows])
+        return [_split(np.isin(units, units[rows[test]])) for _, test in splits if len(test)]
+
+
+def _deal(y: Ints, n_folds: int, seed: int | None) -> Ints:
+    """Return each sample's fold, as ``StratifiedKFold`` would, without a second of imports."""
+    shuffler = None if seed is None else np.random.RandomState(seed)
+    folds, dealt = np.empty(len(y), np.int64), 0
+    for first in np.sort(np.unique(y, return_index=True)[1]):
+        members = np.flatnonzero(y == y[first])
+        own = np.sort(np.arange(dealt, dealt := dealt + len(members)) % n_folds)
+        folds[members] = own if shuffler is None else shuffler.permutation(own)
+    return folds
+
+
+def _split(tested: Bools) -> Split:
+    return np.flatnonzero(~tested), np.flatnonzero(tested)
 
 
 def _require_two(units: Ints) -> int:

@@ -1,0 +1,16 @@
+import numpy as np
+import pytest
+from sklearn.model_selection import StratifiedKFold
+
+from genehive.pipeline.folds import stratified_splits
+
+
+@pytest.mark.filterwarnings("ignore:The least populated class")
+@pytest.mark.parametrize("seed", [None, 0, 1, 2])
+def test_ungrouped_folds_are_those_of_scikit_learn(seed):
+    y = np.random.default_rng(seed or 9).choice(4, 47, p=[0.5, 0.05, 0.3, 0.15])
+    rng = None if seed is None else np.random.default_rng(seed)
+    state = None if seed is None else int(np.random.default_rng(seed).integers(2**32))
+    theirs = StratifiedKFold(5, shuffle=seed is not None, random_state=state).split(y, y)
+    for ours, expected in zip(stratified_splits(5, y, None, rng), theirs, strict=True):
+        assert list(map(list, ours)) == list(map(list, expected))
