@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from genehive.errors import listing
+from genehive.method import DECISION_RULES
 from genehive.outcomes import Outcome
 from genehive.results.selection import SelectionRecord
 from genehive.validation.outer import CONTROLS
@@ -46,12 +48,24 @@ def verdict(result: SelectionRecord) -> list[str]:
         sentences.append(f"Only the {held_out['samples']} samples that no tuning saw were tested.")
     if result.method["include"]:
         sentences.append("That holds only if the included genes were chosen without these samples.")
+    # A cut-off gives up some of one class on purpose.
+    cut = any(result.method.get(name) for name in DECISION_RULES)
+    rates = {} if cut else held_out.get("per_class", {})
+    if missed := [
+        name
+        for name, each in rates.items()
+        if each["sensitivity"] is not None and each["sensitivity"] <= chance
+    ]:
+        found = listing(f"{name} ({rates[name]['sensitivity']:.0%})" for name in missed)
+        sentences.append(
+            f"It finds {found} no more often than chance would: do not use it for that."
+        )
     sentences += _against_controls(result, estimate)
     sentences += notes
     if (across := fall_across_batches(vars(result), outcome)) is not None:
         sentences.append(f"On a batch that it has never seen, it reaches only {about(across)}.")
     if result.stability is not None and result.stability < _UNSTABLE_BELOW:
-        sentences.append("Folds chose different genes, so this panel is one of many as good.")
+        sentences.append("Folds chose different genes, so these are not the only markers.")
     return sentences
 
 

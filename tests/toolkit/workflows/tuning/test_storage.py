@@ -100,3 +100,10 @@ def test_a_database_that_mlflow_uses_is_refused(postgres, planted):
     assert selected.mlflow_run_id, selected.tracking
     with pytest.raises(InputError, match="is MLflow's database"):
         genehive.tune(planted(), "f-test", storage=url, track=False)
+
+
+def test_one_database_for_trials_and_tracking_is_refused_before_any_write(planted, tmp_path):
+    both = f"sqlite:///{tmp_path}/both.db"
+    with pytest.raises(genehive.InputError, match="MLflow's database"):
+        genehive.tune(planted(), "f-test", storage=both, tracking_uri=both)
+    assert not any(tmp_path.iterdir())
