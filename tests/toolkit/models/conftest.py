@@ -32,7 +32,7 @@ def train():
     def make(dataset, method="f-test", **parts):
         composed = compose(method, **{"max_genes": 10, **parts})
         fitted = fit(composed, dataset.training())
-        return Model.from_fit(fitted, composed, dataset), fitted
+        return Model.named(fitted.predictor, fitted.reads, composed.name, dataset), fitted
 
     return make
 

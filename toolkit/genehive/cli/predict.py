@@ -6,59 +6,59 @@ from typing import Any
 
 import click
 
-from genehive.cli.options import data_options
+from genehive.cli.options import data_options, start_tracking
 from genehive.cli.progress import status_line
 from genehive.errors import InputError, printable
 
-_HEADER = b"sample,call,reason,"
+_HEADERS = (b"sample,call,reason,", b"sample,risk,risk_group,reason")
 
 
 @click.command("predict")
 @click.argument("run_dir")
 @click.argument("data")
 @click.option("--out", metavar="FILE", help="CSV file for the calls.  [default: standard output]")
+@click.option("--adapt", is_flag=True, help="First adapt the model to these samples' laboratory.")
+@click.option("--prevalence", metavar="P|A=P,..", help="Class shares in the population tested.")
+@click.option("--report", metavar="DIR", help="Write this cohort's page, figures and metrics here.")
 @data_options
 @click.option("--trust", default="", metavar="TYPE,..", help="Load these types of an estimator.")
-def command(run_dir: str, data: str, out: str | None, trust: str, **read_options: Any) -> None:
+@click.option("--tracking-uri", metavar="URI", help="MLflow server or store, for --report.")
+@click.option("--no-track", "track", flag_value=False, default=True, help="Skip MLflow.")
+def command(run_dir: str, data: str, out: str | None, report: str | None, **options: Any) -> None:
     """Call new samples with a saved model, and score them if they have labels.
 
-    RUN_DIR is a folder that select wrote. DATA is an expression file.
+    RUN_DIR is a folder that select or adapt wrote. DATA is an expression file.
     """
     destination = None if out is None else _checked(Path(out).expanduser())
+    tracking, places = {name: options.pop(name) for name in ("track", "tracking_uri")}, []
+    if report:
+        start_tracking(tracking)
     with status_line() as status:
         from genehive.files import csv_text, write_csv
-        from genehive.models.evaluation import known_labels
-        from genehive.models.model import load
+        from genehive.runs.folder import vacant_folder
+        from genehive.workflows.predicting import predict
 
-        model = load(run_dir, trust=trust)
+        if report:
+            vacant_folder(report, "")
         status("Reading and calling the samples")
-        cohort = model.read_cohort(data, **read_options)
-        calls, notes = model.call_cohort(cohort)
-    table = calls.reset_index()
+        called = predict(run_dir, data, **options)
+        if report:
+            from genehive.workflows.external import report_cohort
+
+            status("Writing the report")
+            parts = (called.model, called.cohort, called.calls, called.notes)
+            record = report_cohort(run_dir, *parts, out=report, **tracking)
+            places += filter(None, [f"The report is in {record.folder}", record.tracking])
+    table = called.calls.reset_index()
     if destination:
         destination.parent.mkdir(parents=True, exist_ok=True)
         write_csv(table, destination)
+        places.insert(0, f"The calls are in {destination}")
     elif sys.stdout.isatty():
         sys.stdout.write(csv_text(table.rename(columns=printable).map(_shown)))
     else:
         sys.stdout.write(csv_text(table))
-
-    reasons = calls.loc[calls["call"] == "", "reason"].str.partition(":")
-    withheld = reasons[0].value_counts().items() if len(reasons) else ()
-    lines = [
-        *cohort.notes,
-        *notes,
-        f"Called {len(calls) - len(reasons)} of {len(calls)} samples.",
-        *(f"Withheld {count}: {reason}." for reason, count in withheld),
-        *([f"The calls are in {destination}"] if destination else []),
-    ]
-    summary = "\n".join(map(printable, lines))
-    if len(labels := known_labels(cohort, model.classes)):
-        scored = labels.isin(model.classes).any()
-        unscored = "No label is one of the model's classes, so nothing was scored."
-        evaluation = scored and model.evaluate(cohort, calls)
-        summary += f"\n\n{evaluation or unscored}"
-    click.echo(summary, err=not destination)
+    click.echo(called.summary(*places), err=not destination)
 
 
 def _checked(path: Path) -> Path:
@@ -67,7 +67,7 @@ def _checked(path: Path) -> Path:
         raise InputError(f"{path} is a folder. Give --out the name of a file, such as calls.csv.")
     if path.is_file():
         with path.open("rb") as file:
-            if file.read(len(_HEADER)) not in (_HEADER, b""):
+            if (start := file.read(100)) and not start.startswith(_HEADERS):
                 raise InputError(f"{path} exists, and does not hold calls. Give --out a new file.")
     return path
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -14,19 +14,26 @@ from zlib import error as ZlibError
 import numpy as np
 import pandas as pd
 
-from genehive.contracts import Ints
+from genehive.contracts import Floats, Ints
 from genehive.dataset import Dataset
 from genehive.errors import InputError, listing
 from genehive.files import new_folder, write_csv
-from genehive.models.alignment import Aligned, align, symbols_of
+from genehive.models.adapting import adapt_predictor
 from genehive.models.coefficients import coefficient_table
-from genehive.models.evaluation import Evaluation, evaluate, fingerprints
-from genehive.models.predictor import Predictor
-from genehive.models.screening import FEWEST_KNOWN
+from genehive.models.evaluation import Evaluation, evaluate, fingerprints, known_labels
+from genehive.models.finding import find_genes, lacks_a_profile
+from genehive.models.intake import UPSIDE_DOWN, Intake, is_told
+from genehive.models.population import in_population
+from genehive.models.predictor import Prediction, Predictor
 from genehive.models.storage import RECORD_FILE, read_model, write_model
 from genehive.options import split_names
 from genehive.reading import as_dataset
+from genehive.reading.gaps import as_undetected
 from genehive.values import Values
+
+# Under 1 sound file in 50 of this size has mostly strange samples, and hardly any larger one.
+_FEWEST_TO_JUDGE_A_FILE, _MOSTLY = 5, 0.65
+_ADAPT = "Use --adapt (in Python, model.adapt): the calls may be wrong or withheld without it."
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -36,31 +43,31 @@ class Model:
     Parameters
     ----------
     genes, symbols
-        Each column that the predictor reads, and its symbol or nothing.
-    values
-        What the training values were, if that is on record.
+        Each column that the predictor reads if it is there, and its symbol or nothing.
     fingerprints
-        Of the training samples, so that scoring them again is not taken for a test.
+        Of the samples that it learned from, so that scoring them again is not taken for a test.
     """
 
     method: str
     predictor: Predictor
     genes: tuple[str, ...]
     symbols: tuple[str, ...]
-    values: Values | None
+    intake: Intake
     fingerprints: Ints
 
     @classmethod
     def named(cls, predictor: Predictor, columns: Ints, method: str, dataset: Dataset) -> Model:
         """Name a predictor that was fitted on all of ``dataset``, and reads these columns."""
-        genes, symbols = tuple(dataset.X.columns[columns]), symbols_of(dataset)
+        genes = tuple(dataset.X.columns[columns].tolist())
+        symbols = {} if dataset.symbols is None else dataset.symbols.dropna().to_dict()
+        panel = [genes[at] for at in predictor.panel]
         return cls(
             method=method,
             predictor=predictor,
             genes=genes,
             symbols=tuple(symbols.get(gene, "") for gene in genes),
-            values=dataset.values,
-            fingerprints=np.sort(fingerprints(dataset.X, [genes[at] for at in predictor.panel])),
+            intake=Intake.of(dataset, dataset.X[panel].to_numpy(np.float64)),
+            fingerprints=np.sort(fingerprints(dataset.X, panel)),
         )
 
     @property
@@ -78,77 +85,133 @@ class Model:
 
     @property
     def required_genes(self) -> list[str]:
-        """The panel, then the genes that normalise a sample and check its scale."""
-        return list(dict.fromkeys([*self.panel, *self.genes]))
+        """The panel, then any genes that normalise a sample."""
+        whole = self.genes if self.predictor.sample_steps else ()
+        return list(dict.fromkeys([*self.panel, *whole]))
+
+    @property
+    def covariates(self) -> list[str]:
+        """The clinical columns that it needs beside the genes."""
+        return [covariate.name for covariate in self.intake.encoding]
 
     @property
     def coefficients(self) -> pd.DataFrame | None:
-        """A linear model's weights: a row for each gene, and one for the intercept."""
-        predictor, probes = self.predictor, np.outer([0, 1, 0.3, -1, 2], np.ones(len(self.panel)))
-        if check := predictor.check:
-            limits = check.panel_range
-            probes = limits.lower + probes * (limits.upper - limits.lower)
-        symbols = [self.symbols[column] for column in predictor.panel]
+        """A linear model's weights: a row for each gene, and one for the intercept.
+
+        An adapted model has none, as its weights are not for the values that it is given.
+        """
+        if self.predictor.adaptation:
+            return None
+        symbols = [self.symbols[column] for column in self.predictor.panel]
         return coefficient_table(
-            predictor, pd.DataFrame({"gene": self.panel, "symbol": symbols}), probes
+            self.predictor,
+            pd.DataFrame({"gene": self.panel, "symbol": symbols}),
+            covariates=[column for each in self.intake.encoding for column in each.columns],
         )
 
-    def predict(self, data: Any, **read_options: Any) -> pd.DataFrame:
+    def predict(self, data: Any, *, prevalence: Any = None, **read_options: Any) -> pd.DataFrame:
         """Call each sample of a frame, a file or a ``Dataset``. Genes are found by name.
 
         Returns
         -------
-        A row for each sample: ``call``, ``reason``, then a probability or a score for each class.
-        A withheld call is empty, and only it has a reason. Samples that were normalised or had
-        gaps filled are named in warnings.
+        A row for each sample: ``call``, ``reason``, then a probability or a score for each class;
+        or ``risk``, ``risk_group`` and ``reason``. A withheld call is empty, and only it has a
+        reason. A file unlike the training one, and gaps that were filled, are named in warnings.
         """
-        calls, notes = self.call_cohort(self.read_cohort(data, **read_options))
+        cohort = self.read_cohort(data, **read_options)
+        calls, notes = self.for_population(prevalence).call_cohort(cohort)
         for note in notes:
             warnings.warn(note, stacklevel=2)
         return calls
 
-    def score(self, data: Any, **read_options: Any) -> Evaluation:
+    def score(self, data: Any, *, prevalence: Any = None, **read_options: Any) -> Evaluation:
         """Call a labelled cohort, and measure the calls. A withheld one counts as wrong."""
-        cohort = self.read_cohort(data, **read_options)
-        return self.evaluate(cohort, self.predict(cohort))
+        model, cohort = self.for_population(prevalence), self.read_cohort(data, **read_options)
+        if evaluation := model.evaluate(cohort, model.predict(cohort)):
+            return evaluation
+        raise InputError(
+            f"No sample has an outcome that the model knows ({listing(self.classes)}), so none can "
+            "be scored. Name it with --label-column or --labels, or for survival with "
+            "--time-column and --event-column."
+        )
 
-    def evaluate(self, cohort: Dataset, calls: pd.DataFrame) -> Evaluation:
-        """Measure what ``predict`` returned for this cohort."""
+    def adapt(self, reference: Any, labels: Any = None, **read_options: Any) -> Model:
+        """Return a model for another laboratory or unit, which then calls its samples one by one.
+
+        ``reference`` has ten or more of that laboratory's samples, as ``predict`` takes them.
+        Any labels that come with it, for all of them or for a few, are used.
+        """
+        cohort = self.read_cohort(reference, labels=labels, **read_options)
+        model = self._without_whole_profile(cohort)
+        X = find_genes(model.predictor, model.genes, model.symbols, cohort).X
+        panel, intake = X[:, model.predictor.panel], self.intake
+        values = intake.values_of(cohort, panel)
+        intake = intake.following(cohort, values, panel)
+        X = intake.converted(X, values, None)
+        model._refuse_upside_down(cohort, X)
+        known = known_labels(cohort, self.classes).reindex(cohort.X.index)
+        y = pd.Index(self.classes).get_indexer(known)
+        taught = fingerprints(cohort.X[y >= 0], self.panel)
+        return replace(
+            model,
+            predictor=adapt_predictor(model.predictor, X, y),
+            intake=intake,
+            fingerprints=np.union1d(self.fingerprints, taught),
+        )
+
+    def for_population(self, prevalence: Any) -> Model:
+        """The same calls, with probabilities for a population in which classes have this share."""
+        if prevalence is None:
+            return self
+        return replace(self, predictor=in_population(self.predictor, prevalence))
+
+    def evaluate(self, cohort: Dataset, calls: pd.DataFrame) -> Evaluation | None:
+        """Measure what ``predict`` returned for this cohort, if any of its outcomes are known."""
         seen = np.isin(fingerprints(cohort.X, self.panel), self.fingerprints)
         return evaluate(self.predictor.outcome, cohort, calls, seen)
 
     def read_cohort(self, data: Any, **read_options: Any) -> Dataset:
-        """Read new samples, with the options of ``genehive.read``."""
-        return as_dataset(data, known_genes=self.genes, **read_options)
+        """Read new samples as the training ones were, with the options of ``genehive.read``."""
+        encoding = self.intake.encoding
+        is_encoded = isinstance(data, Dataset) and data.encoding == encoding
+        options = read_options | {"covariates": None if is_encoded else encoding}
+        cohort = as_dataset(data, known_genes=self.genes, needs_labels=False, **options)
+        if self.intake.gaps == "undetected" and cohort.gaps is None:
+            return as_undetected(cohort)
+        return cohort
 
     def call_cohort(self, cohort: Dataset) -> tuple[pd.DataFrame, list[str]]:
-        """Return what ``predict`` does, and its warnings as sentences."""
-        symbols = {gene: name for gene, name in zip(self.genes, self.symbols, strict=True) if name}
-        aligned = align(self.genes, symbols, cohort)
-        notes = self._check_genes(aligned, symbols)
-        gaps = np.isnan(aligned.X[:, self.predictor.panel])
-        answers, reasons, normalised = self.predictor.predict(
-            aligned.X, other_platform=aligned.by_symbol
-        )
-        called, samples = reasons == "", cohort.X.index
-        if (normalised & called).any():
+        """Return what ``predict`` does, and its warnings as sentences, the gravest first."""
+        predictor, intake, samples = self.predictor, self.intake, cohort.X.index
+        found = find_genes(predictor, self.genes, self.symbols, cohort)
+        panel = found.X[:, predictor.panel]
+        values = intake.values_of(cohort, panel)
+        # A guess is worth a warning, but must not change what a sample is called.
+        taken_as = values if is_told(cohort) or intake.any_kind else intake.values
+        X = intake.converted(found.X, taken_as, found.undetected)
+        self._refuse_upside_down(cohort, X)
+        covariates = None if cohort.covariates is None else cohort.covariates.to_numpy(np.float64)
+        prediction = predictor.predict(X, covariates)
+
+        notes = [*self._differences(values, prediction, found.by_symbol), *found.notes]
+        gaps, names = np.isnan(panel), self.panel
+        if intake.encoding and cohort.covariates is not None:
+            gaps, names = np.hstack([gaps, cohort.covariates.isna()]), [*names, *cohort.covariates]
+        if (gaps := gaps & (prediction.reasons == "")[:, None]).any():
             notes.append(
-                "These samples were on another scale, and were normalised to the training "
-                f"data: {listing(samples[normalised & called])}."
+                f"Missing values of {listing(np.array(names)[gaps.any(axis=0)])} were filled in "
+                f"from the training data in these samples: {listing(samples[gaps.any(axis=1)])}."
             )
-        if gaps[called].any():
-            genes = listing(np.array(self.panel)[gaps[called].any(axis=0)])
-            notes.append(
-                f"Missing values of {genes} were filled in from the training data in these "
-                f"samples: {listing(samples[gaps.any(axis=1) & called])}."
-            )
-        columns = self.predictor.outcome.answer_columns(answers)
-        columns = {"call": columns.pop("call"), "reason": reasons.tolist(), **columns}
-        return pd.DataFrame(columns, samples.rename("sample")), notes
+        columns = predictor.outcome.answer_columns(prediction.answers)
+        table = pd.DataFrame(columns, samples.rename("sample"))
+        named = next(at for at, cells in enumerate(columns.values(), 1) if isinstance(cells, list))
+        table.insert(named, "reason", prediction.reasons.tolist())
+        return table, notes
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the model to a new folder, with tables of its genes and any coefficients."""
-        genes = pd.DataFrame({"gene": self.genes, "symbol": self.symbols, "use": "normalisation"})
+        use = "normalisation" if self.predictor.sample_steps else "optional"
+        genes = pd.DataFrame({"gene": self.genes, "symbol": self.symbols, "use": use})
         genes.loc[self.predictor.panel, "use"] = "panel"
         with new_folder(Path(folder)) as path:
             write_model(vars(self), path)
@@ -159,31 +222,45 @@ class Model:
     def __repr__(self) -> str:
         return f"<{self.method} model of {listing(self.classes)}; panel: {listing(self.panel)}>"
 
-    def _check_genes(self, aligned: Aligned, symbols: dict[str, str]) -> list[str]:
-        """Refuse a cohort that lacks too many genes, and describe how the rest were found."""
-        found = aligned.found
-        if lost := [self.genes[column] for column in self.predictor.panel if not found[column]]:
-            names = (f"{gene} ({symbols[gene]})" if gene in symbols else gene for gene in lost)
-            remedy = "Add them, or select again with --exclude."
-            if not found.any():
-                remedy = "On another platform, give select and predict each their --annotation."
-            raise InputError(
-                f"The data lack {len(lost)} of the {len(self.panel)} panel genes: "
-                f"{listing(names, most=30)}. {remedy}"
-            )
-        have = f"{found.sum():,} of the model's {len(found):,} genes"
-        if self.predictor.sample_steps and found.mean() < (0.25 if aligned.by_symbol else 0.5):
-            raise InputError(
-                f"The data have {have}, too few to normalise by. Give the genes in the model's "
-                "genes.csv, or select again with --panel-only."
-            )
-        notes = [f"The names differ, so {have} were matched by symbol."] * aligned.by_symbol
-        check = self.predictor.check
-        if check and check.reference and found[check.columns].sum() < FEWEST_KNOWN:
-            notes.append(f"The data have {have}, so scale was checked on the panel alone.")
-        elif not (found.all() or notes):
-            notes.append(f"The data have {have}; those were used to normalise.")
-        return notes
+    def _differences(self, values: Values, prediction: Prediction, by_symbol: bool) -> list[str]:
+        """Say how a file as a whole differs from those that the model expects."""
+        strange, count = int(np.sum(prediction.strangeness > 0)), len(prediction.reasons)
+        if difference := self.intake.difference(values):
+            return [f"{difference} {_ADAPT}"]
+        if by_symbol and not self.predictor.adaptation:
+            return [f"These data are from another platform than the model's. {_ADAPT}"]
+        if count >= _FEWEST_TO_JUDGE_A_FILE and strange > _MOSTLY * count:
+            return [
+                f"These data differ from the training data as a whole ({strange} of {count} "
+                f"samples), as another laboratory, platform, scale or tissue would. {_ADAPT}"
+            ]
+        return []
+
+    def _refuse_upside_down(self, cohort: Dataset, X: Floats) -> None:
+        predictor = replace(self.predictor, adaptation=None)
+        if is_told(cohort) or not predictor.check:
+            return
+        if predictor.check.centroids.are_mirrored_by(predictor.normalised(X)):
+            raise InputError(UPSIDE_DOWN)
+
+    def _without_whole_profile(self, cohort: Dataset) -> Model:
+        """A targeted assay comes normalised in its own way, and has no profile to do it by."""
+        predictor = self.predictor
+        is_assay = predictor.sample_steps and cohort.values.scale != "counts"
+        if not (is_assay and predictor.check and lacks_a_profile(self.genes, self.symbols, cohort)):
+            return self
+        check = replace(predictor.check, profile=None)
+        places = np.arange(len(predictor.panel))
+        return replace(
+            self,
+            predictor=replace(predictor, sample_steps=(), panel=places, check=check),
+            genes=tuple(self.panel),
+            symbols=tuple(self.symbols[column] for column in predictor.panel),
+            intake=replace(
+                self.intake,
+                takes=Values("log" if check.centroids.bends is None else "intensity"),
+            ),
+        )
 
 
 def load(run_dir: str | os.PathLike[str], *, trust: str | Sequence[str] = ()) -> Model:
@@ -205,7 +282,9 @@ def load(run_dir: str | os.PathLike[str], *, trust: str | Sequence[str] = ()) ->
         model = Model(**read_model(folder, split_names(trust)))
         # Trial calls, so that damage shows here and is not blamed on the user's data.
         model.predictor.classify(np.ones((1, len(model.panel))))
-        model.call_cohort(Dataset(pd.DataFrame(np.ones((1, len(model.genes))), None, model.genes)))
+        model.predictor.predict(np.ones((1, len(model.genes))))
+        if len(model.symbols) != len(model.genes):
+            raise ValueError("its genes and their symbols differ in number")
     except InputError:
         raise
     except (

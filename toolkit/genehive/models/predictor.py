@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from genehive.contracts import Bools, Floats, Ints
+from genehive.contracts import Floats, Ints
+from genehive.models.adaptation import Adaptation
 from genehive.models.calibration import Calibration
 from genehive.models.clinical import Clinical
 from genehive.models.decision import Decision
 from genehive.models.rules import Rule
-from genehive.models.screens import Screens
 from genehive.models.steps import Steps, apply_steps
+from genehive.models.typicality import Typicality
 from genehive.outcomes import WITHHELD, Answers, Outcome
 
 # Beyond this, squares overflow; no assay comes near it.
@@ -19,21 +20,25 @@ _LARGEST_VALUE = 1e100
 
 
 class Prediction(NamedTuple):
-    """The answers, the reason for each withheld one, and the samples that were put on scale."""
+    """The answers, and the reason for each withheld one.
+
+    ``strangeness`` is 0 for most samples like the training ones, and over 1 for a withheld one.
+    """
 
     answers: Answers
     reasons: np.ndarray
-    normalised: Bools
+    strangeness: Floats
 
 
 @dataclass(frozen=True, kw_only=True)
 class Predictor:
     """Answers for each sample by itself.
 
-    A sample goes through ``sample_steps``, which read all its columns, and past the ``check``.
-    Its ``panel`` then goes through ``gene_steps`` to the ``rule``, with any ``clinical`` columns.
-    The ``calibration`` turns the
-    rule's evidence into probabilities, and a ``decision``, if any, takes over its calls.
+    A sample goes through ``sample_steps``, which read all its columns. Its ``panel`` then goes
+    through ``gene_steps`` to the ``rule``, with any ``clinical`` columns. After the last step that
+    reads several genes, any ``adaptation`` moves it, and the ``check`` judges it. The
+    ``calibration`` turns the rule's evidence into probabilities, and a ``decision``, if any, takes
+    over its calls.
     """
 
     outcome: Outcome
@@ -41,36 +46,45 @@ class Predictor:
     panel: Ints
     gene_steps: Steps
     rule: Rule
+    adaptation: Adaptation | None = None
     clinical: Clinical | None = None
     calibration: Calibration | None = None
     decision: Decision | None = None
-    check: Screens | None = None
+    check: Typicality | None = None
 
-    def predict(
-        self, X: Floats, covariates: Floats | None = None, *, other_platform: bool = False
-    ) -> Prediction:
-        X = X.clip(-_LARGEST_VALUE, _LARGEST_VALUE)
-        stepped = apply_steps(self.sample_steps, X)
+    def predict(self, X: Floats, covariates: Floats | None = None) -> Prediction:
+        normalised = self.normalised(X)
+        reasons, strangeness = np.full(len(X), "", object), np.zeros(len(X))
         if self.check:
-            panel, reasons, normalised = self.check.run(X, stepped, self._places, other_platform)
-        else:
-            panel = stepped[:, self.panel]
-            reasons, normalised = np.full(len(X), "", object), np.zeros(len(X), bool)
+            reasons, strangeness = self.check.run(X, X[:, self.panel], normalised)
         calls = np.full(len(X), WITHHELD)
         scores = np.full((len(X), len(self.outcome.call_names)), np.nan)
         if (sound := reasons == "").any():
-            calls[sound], scores[sound] = self.classify(
-                panel[sound], None if covariates is None else covariates[sound]
+            calls[sound], scores[sound] = self._answer(
+                normalised[sound], None if covariates is None else covariates[sound]
             )
-        return Prediction(
-            Answers(calls, scores, self.rule.gives_probabilities), reasons, normalised
-        )
+        answers = Answers(calls, scores, self.rule.gives_probabilities)
+        return Prediction(answers, reasons, strangeness)
+
+    def normalised(self, X: Floats) -> Floats:
+        """Return the panel's values once nothing is left to do but to each gene by itself."""
+        if self.sample_steps:
+            X = apply_steps(self.sample_steps, X.clip(-_LARGEST_VALUE, _LARGEST_VALUE))
+        return self._settled(X.take(self.panel, axis=1).clip(-_LARGEST_VALUE, _LARGEST_VALUE))
 
     def classify(self, panel: Floats, covariates: Floats | None = None) -> tuple[Ints, Floats]:
-        """Return calls and scores for the panel's values, as the sample steps leave them."""
-        features, rule = apply_steps(self.gene_steps, panel), self.rule
+        """Return calls and scores, unchecked, for the panel as the sample steps leave it."""
+        return self._answer(self._settled(panel), covariates)
+
+    def _settled(self, panel: Floats) -> Floats:
+        panel = apply_steps(normalising(self.gene_steps), panel)
+        return self.adaptation.transform(panel) if self.adaptation else panel
+
+    def _answer(self, normalised: Floats, covariates: Floats | None) -> tuple[Ints, Floats]:
+        rest = self.gene_steps[len(normalising(self.gene_steps)) :]
+        features, rule = apply_steps(rest, normalised), self.rule
         if self.clinical:
-            unknown = np.full((len(panel), len(self.clinical.centres)), np.nan)
+            unknown = np.full((len(features), len(self.clinical.centres)), np.nan)
             features = np.hstack(
                 [features, self.clinical.transform(unknown if covariates is None else covariates)]
             )
@@ -79,5 +93,8 @@ class Predictor:
         scores = self.calibration.probabilities(evidence) if self.calibration else evidence
         return calls, rule.widened(scores, len(self.outcome.call_names))
 
-    def _places(self, panel: Floats) -> Ints:
-        return np.searchsorted(self.rule.classes, self.classify(panel)[0])
+
+def normalising(steps: Steps) -> Steps:
+    """Return the steps up to the last one that reads several genes of a sample."""
+    ends = (at for at, step in enumerate(steps, 1) if not step.transform.per_gene)
+    return steps[: max(ends, default=0)]

@@ -3,14 +3,17 @@
 These names are the format. To change one, raise ``FORMAT`` and add a step to ``migrations``.
 """
 
+from genehive.dataset import Covariate
 from genehive.models import rules
+from genehive.models.adaptation import Adaptation
 from genehive.models.calibration import Calibration
+from genehive.models.centroids import Centroids
 from genehive.models.clinical import Clinical
 from genehive.models.decision import Decision
-from genehive.models.panel_checks import PanelLevel, PanelRange
+from genehive.models.intake import Intake
 from genehive.models.predictor import Predictor
-from genehive.models.screening import Reference, Scale
-from genehive.models.screens import Screens
+from genehive.models.profile import Profile
+from genehive.models.typicality import Typicality
 from genehive.outcomes import Classes, Survival
 from genehive.values import Values
 
@@ -18,20 +21,24 @@ FORMAT = 3
 
 SCHEMA: dict[str, tuple[type, str]] = {
     "Values": (Values, "kind log_base"),
-    "Classes": (Classes, "names positive name"),
+    "Classes": (Classes, "names positive name population"),
     "Survival": (Survival, "name"),
     "Predictor": (
         Predictor,
-        "outcome sample_steps panel gene_steps rule clinical calibration decision check",
+        "outcome sample_steps panel gene_steps adaptation rule clinical calibration decision check",
     ),
     "Clinical": (Clinical, "centres scales"),
     "Calibration": (Calibration, "temperature hedge tilt shares"),
     "Decision": (Decision, "positive threshold"),
-    "Screens": (Screens, "columns input_scale reference panel_range panel_level"),
-    "Scale": (Scale, "profile bounds"),
-    "Reference": (Reference, "scale centroids weights"),
-    "PanelRange": (PanelRange, "lower upper faintest"),
-    "PanelLevel": (PanelLevel, "bends centroids weights usual"),
+    "Typicality": (Typicality, "centroids profile usual limits may_be_flat"),
+    "Centroids": (Centroids, "bends means spreads shares coherence level_spread"),
+    "Profile": (Profile, "columns means spreads typical bend"),
+    "Adaptation": (
+        Adaptation,
+        "bends centres factors targets target_bends samples labelled shares",
+    ),
+    "Intake": (Intake, "values takes any_kind median gaps undetected encoding"),
+    "Covariate": (Covariate, "name levels"),
     "Linear": (rules.Linear, "classes weights offsets"),
     "Gaussian": (rules.Gaussian, "classes means variances priors"),
     "Pairwise": (rules.Pairwise, "classes weights offsets"),

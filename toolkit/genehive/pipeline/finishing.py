@@ -1,7 +1,6 @@
 """Builds the predictor around a settled panel and its rule."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,11 +8,14 @@ from genehive.contracts import Ints
 from genehive.method import Method, Stage
 from genehive.models.predictor import Predictor
 from genehive.models.rules import Rule
-from genehive.models.screens import Screens
-from genehive.models.steps import cut_to_panel, split_steps
+from genehive.models.steps import Steps, cut_to_panel, split_steps
+from genehive.pipeline.checking import fit_check, further_genes
 from genehive.pipeline.features import Preprocessed
-from genehive.pipeline.rehearsing import calibrate
+from genehive.pipeline.rehearsing import calibrate, stand_in_folds
 from genehive.pipeline.searching import Found
+
+# Enough to try whether steps can be cut down to the panel.
+_TRIAL_SAMPLES = 20
 
 
 def build_predictor(
@@ -32,20 +34,22 @@ def build_predictor(
     calibration, decision = calibrate(
         method, samples, found, rule, classifier=classifier, choose_again=choose_again, rng=rng
     )
-    raw = samples.raw()
-    own = samples.panel_steps(panel)
-    sample_steps, gene_steps = ((), own) if own else split_steps(samples.steps, raw.X, panel)
-    check = Screens.fit(raw, sample_steps, panel, panel_only=method.panel_only) if checked else None
-    reads = check.columns if check else panel
-    if (cut := cut_to_panel(sample_steps, raw.X, reads)) is None:
-        reads = np.arange(raw.X.shape[1])
+    sample_steps, gene_steps = _split(samples, panel)
+    further = further_genes(samples) if checked and not method.panel_only else panel[:0]
+    if sample_steps:
+        reads, places = np.arange(len(samples.columns)), further
     else:
-        sample_steps, panel = cut, np.arange(len(panel))
-        check = check and replace(check, columns=np.arange(len(reads)))
+        further = np.setdiff1d(further, panel, assume_unique=True)
+        reads = np.concatenate([panel, further])
+        places = np.arange(len(panel), len(reads))
+    check = None
+    if checked:
+        folds = found.inner_folds or stand_in_folds(training, panel, found.forced, rng)
+        check = fit_check(samples, panel, further, places, folds)
     predictor = Predictor(
         outcome=training.outcome,
         sample_steps=sample_steps,
-        panel=panel,
+        panel=panel if sample_steps else np.arange(len(panel)),
         gene_steps=gene_steps,
         rule=rule,
         clinical=samples.clinical,
@@ -54,3 +58,14 @@ def build_predictor(
         check=check,
     )
     return predictor, reads
+
+
+def _split(samples: Preprocessed, panel: Ints) -> tuple[Steps, Steps]:
+    """Return the steps that need every gene, and those that the panel alone goes through."""
+    if own := samples.panel_steps(panel):
+        return (), own
+    trial = samples.on_rows(samples.rows[:_TRIAL_SAMPLES]).raw().X
+    sample_steps, gene_steps = split_steps(samples.steps, trial, panel)
+    if (cut := cut_to_panel(sample_steps, trial, panel)) is None:
+        return sample_steps, gene_steps
+    return (), (*cut, *gene_steps)

@@ -1,0 +1,113 @@
+"""Where the training samples' panels lie, and how far a new one is from the nearest class."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from genehive.contracts import Floats, Ints
+
+# The share of a gene's mean intensity below which it is mostly background.
+_BEND = 0.2
+# In degrees of freedom: how far each gene's variance is drawn toward the panel's mean one.
+_POOLED_VARIANCE = 15
+# Below 2, so that many genes that are a little off weigh more than one stray value.
+_POWER = 1.5
+# Ordinary genes that every panel is padded with, so that a short one's distance is no wilder.
+_STEADYING_GENES = 3
+_LEVEL_WEIGHT = 0.4
+# In deviations within a class, and as a ratio of squares.
+_FAR, _MUCH_NEARER = 2.0, 0.2
+_TINY = 1e-12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Centroids:
+    """The panel's ``means`` in each class, and its ``spreads`` about them, on a log-like scale.
+
+    Parameters
+    ----------
+    bends
+        Intensities are taken as ``asinh(x / bend)``. None for logarithms.
+    shares
+        Of the training samples, by class.
+    coherence
+        For each class, how much correlation widens the samples along the way to that class.
+    level_spread
+        How much the genes rise and fall together. None if preprocessing takes that out.
+    """
+
+    bends: Floats | None
+    means: Floats
+    spreads: Floats
+    shares: Floats
+    coherence: Floats
+    level_spread: float | None = None
+
+    @classmethod
+    def fit(cls, X: Floats, populations: Ints, *, linear: bool, has_level: bool) -> Self:
+        bends = bends_of(X) if linear else None
+        logs = logs_of(X, bends)
+        logs = np.where(np.isnan(logs), gene_means(logs), logs)
+        _, codes, sizes = np.unique(populations, return_inverse=True, return_counts=True)
+        means = np.eye(len(sizes))[codes].T @ logs / sizes[:, None]
+        residuals, freedom = logs - means[codes], max(1, len(X) - len(sizes))
+        squares = np.square(residuals).sum(axis=0)
+        pooled = _POOLED_VARIANCE * squares.mean() / freedom
+        spreads = np.sqrt((squares + pooled) / (freedom + _POOLED_VARIANCE)) + _TINY
+        levels = np.average(residuals, axis=1, weights=spreads**-2)
+        ways = (means - sizes @ means / len(X)) / spreads**2
+        independent = np.square(ways * spreads).sum(axis=1) + _TINY
+        return cls(
+            bends=bends,
+            means=means,
+            spreads=spreads,
+            shares=sizes / len(X),
+            coherence=np.square(residuals @ ways.T).sum(axis=0) / freedom / independent,
+            level_spread=float(np.sqrt(levels @ levels / freedom) + _TINY) if has_level else None,
+        )
+
+    def mixed(self, shares: Floats) -> tuple[Floats, Floats]:
+        """Return each gene's mean and standard deviation in a cohort with these class shares."""
+        centres = shares @ self.means
+        return centres, np.sqrt(self.spreads**2 + shares @ np.square(self.means - centres))
+
+    def distances(self, X: Floats) -> Floats:
+        """Return each sample's distance from its nearest class: about 1 for a typical one."""
+        X = np.ascontiguousarray(X)
+        known = ~np.isnan(X)
+        gaps = np.where(known[:, None], logs_of(X, self.bends)[:, None] - self.means, 0.0)
+        total = (np.abs(gaps / self.spreads) ** _POWER).sum(axis=2) + _STEADYING_GENES
+        distances = total / (known.sum(axis=1, keepdims=True) + _STEADYING_GENES)
+        if self.level_spread:
+            weights = (known / self.spreads**2)[:, None]
+            levels = (gaps * weights).sum(axis=2) / (weights.sum(axis=2) + _TINY)
+            distances += _LEVEL_WEIGHT * np.abs(levels / self.level_spread) ** _POWER
+        return distances.min(axis=1)
+
+    def are_mirrored_by(self, X: Floats) -> bool:
+        """Whether a cohort's genes are far from their usual order, and much nearer its reverse."""
+        if self.bends is None:
+            found, usual = gene_means(X), self.means
+        else:
+            bends = bends_of(X)
+            found = gene_means(logs_of(X, bends)) + np.log(bends)
+            usual = self.means + np.log(self.bends)
+        usual = np.vstack([usual, self.shares @ usual])
+        upright, mirrored = (np.var(usual - each, axis=1).min() for each in (found, -found))
+        far = upright > _FAR**2 * np.mean(self.spreads**2)
+        return bool(far and mirrored < _MUCH_NEARER * upright)
+
+
+def bends_of(X: Floats) -> Floats:
+    return _BEND * gene_means(np.abs(X)) + _TINY
+
+
+def logs_of(X: Floats, bends: Floats | float | None) -> Floats:
+    return X if bends is None else np.arcsinh(X / bends)
+
+
+def gene_means(X: Floats) -> Floats:
+    """Return each gene's mean over its known values, or 0 if it has none."""
+    known = ~np.isnan(X)
+    return X.sum(axis=0, where=known) / known.sum(axis=0).clip(1)

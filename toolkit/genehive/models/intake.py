@@ -1,0 +1,138 @@
+"""Brings a new file's values into the unit that a predictor takes, and says where they differ."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from genehive.contracts import Bools, Floats
+from genehive.dataset import Covariate, Dataset
+from genehive.errors import InputError
+from genehive.reading.gaps import undetected_level
+from genehive.values import Values
+from genehive.values.logs import log_like
+
+_LAST_CYCLE = 40.0
+_LARGEST_LOG = 60
+# Where the median of a table of Ct lies, and no logarithm of counts or of an array's intensities.
+_USUAL_CYCLES = (17, 40)
+# Fewer values do not show whether they are logarithms, nor fewer genes which linear unit they have.
+_VALUES_FOR_A_SCALE, _GENES_FOR_A_UNIT = 100, 200
+_IN_WORDS = {"tpm": "TPM or FPKM", "intensity": "intensities", "log": "logarithms", "ct": "Ct"}
+_SAY_CT = "If they are Ct or delta-Ct, give --values ct; if higher means more, give --values log."
+UPSIDE_DOWN = f"These values are upside down: genes that were bright in training are low. {_SAY_CT}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Intake:
+    """How the training file was read, which new ones are to follow.
+
+    Parameters
+    ----------
+    values, takes
+        What new files are expected to hold, and what the predictor takes.
+    any_kind
+        Whether cohorts of unlike values were pooled, so that every kind is expected.
+    median
+        Of the panel's values in such a file, if that is on record.
+    gaps, undetected
+        What a blank means, and the value that stands for nothing detected.
+    encoding
+        The covariates.
+    """
+
+    values: Values
+    takes: Values
+    any_kind: bool = False
+    median: float | None = None
+    gaps: str | None = None
+    undetected: float | None = None
+    encoding: tuple[Covariate, ...] = ()
+
+    @classmethod
+    def of(cls, dataset: Dataset, panel: Floats) -> Self:
+        blank = cls(values=dataset.values, takes=dataset.values, encoding=dataset.encoding)
+        intake = blank.following(dataset, dataset.values, panel)
+        return replace(intake, any_kind=dataset.made_logarithms)
+
+    def following(self, dataset: Dataset, values: Values, panel: Floats) -> Self:
+        """Expect files like this one, which holds these ``values``."""
+        level = None if dataset.undetected is None else undetected_level(dataset)
+        return replace(
+            self,
+            values=values,
+            any_kind=False,
+            median=_median(panel),
+            gaps=dataset.gaps,
+            undetected=level,
+        )
+
+    def values_of(self, cohort: Dataset, panel: Floats) -> Values:
+        """Say what a file holds: as expected, unless the user or its own numbers say otherwise."""
+        found, expected = cohort.values, self.values
+        if is_told(cohort):
+            unmoved = found.kind == expected.kind == "log"
+            return expected if unmoved and not self.any_kind else found
+        cycles = found.kind == "ct" or (found.scale == "log" and _as_cycles(_median(panel)))
+        if found.scale == "log" and expected.kind == "ct":
+            return expected
+        if cycles and expected.kind == "log" and _as_cycles(self.median):
+            return expected
+        if cycles and not (_is_linear(expected) and found.kind != "ct" and self._near(panel)):
+            raise InputError(f"These values lie where Ct does, unlike the model's. {_SAY_CT}")
+        if self.any_kind:
+            return found
+        if _is_linear(found) != _is_linear(expected):
+            shows = cohort.X.size >= _VALUES_FOR_A_SCALE and not cycles
+        else:
+            shows = cohort.X.shape[1] >= _GENES_FOR_A_UNIT and found.kind != expected.kind
+        return found if shows and "discrete" not in (found.kind, expected.kind) else expected
+
+    def difference(self, values: Values) -> str:
+        """Put in words how a file's values differ from those expected, if they do."""
+        if self.any_kind or values.kind == self.values.kind:
+            return ""
+        found, expected = (_IN_WORDS.get(each.kind, each.kind) for each in (values, self.values))
+        return f"These values look like {found}, and the model's were {expected}."
+
+    def converted(self, X: Floats, values: Values, undetected: Bools | None) -> Floats:
+        """Return the values as the predictor takes them, each from itself alone."""
+        if undetected is not None and self.undetected is not None and values == self.values:
+            X = np.where(undetected, self.undetected, X)
+        takes = self.takes
+        if values == takes or "discrete" in (values.kind, takes.kind):
+            return X
+        if _is_linear(values) and _is_linear(takes):
+            return X
+        logs = log_like(X, values)
+        if takes.kind == "ct":
+            return _LAST_CYCLE - logs
+        if not (_is_linear(takes) or takes.log_base):
+            return logs
+        amounts = np.exp2((logs + _LAST_CYCLE * (values.kind == "ct")).clip(max=_LARGEST_LOG))
+        if values.log_base or _is_linear(values):
+            amounts -= 1
+        return np.log1p(amounts) / np.log(takes.log_base) if takes.log_base else amounts
+
+    def _near(self, panel: Floats) -> bool:
+        """Whether a few linear values could be the model's own, though they look like cycles."""
+        return self.median is not None and self.median < 2 * _median(panel)
+
+
+def is_told(cohort: Dataset) -> bool:
+    """Whether what a file holds was said, and not just guessed before its gaps were filled."""
+    kind = cohort.values_kind
+    return bool(kind) and (cohort.undetected is None or kind == "ct")
+
+
+def _is_linear(values: Values) -> bool:
+    return values.scale in ("counts", "linear")
+
+
+def _as_cycles(median: float | None) -> bool:
+    return median is not None and _USUAL_CYCLES[0] <= median <= _USUAL_CYCLES[1]
+
+
+def _median(X: Floats) -> float:
+    known = X[~np.isnan(X)]
+    return float(np.median(known)) if len(known) else 0.0

@@ -1,0 +1,115 @@
+"""What training samples look like beyond the panel, for files that have further genes.
+
+Another tissue gives itself away by a few genes that are bright in it and dark in all of training.
+That is read from ranks within the sample, which no change of unit moves.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from genehive.contracts import Floats, Ints
+from genehive.models.centroids import gene_means, logs_of
+from genehive.values import match_quantiles, mean_quantiles
+
+FEWEST_GENES, MOST_GENES = 200, 4000
+# More samples would hardly change the profile, and ranking them is most of the check's cost.
+MOST_SAMPLES = 80
+# Ranks are raised to this power, since those of dark genes are mostly noise.
+_RANK_POWER = 4
+# Added to each gene's variance, as a share of the median gene's.
+_VARIANCE_FLOOR = 0.3
+# Control probes lie together in a file and differ between laboratories: the worst part is left out.
+_PARTS = 10
+_DECILES = np.arange(1, 10) / 10
+_TINY = 1e-6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    """The ``means`` and ``spreads`` of some ``columns``' heights: their ranks, raised to a power.
+
+    Parameters
+    ----------
+    typical
+        A typical sample's values, if the model is sensitive to their scale.
+    bend
+        With ``typical``: intensities are taken as ``asinh(x / bend)``. None for logarithms.
+    """
+
+    columns: Ints
+    means: Floats
+    spreads: Floats
+    typical: Floats | None = None
+    bend: float | None = None
+
+    @classmethod
+    def fit(cls, X: Floats, columns: Ints, *, linear: bool, has_level: bool) -> tuple[Self, Floats]:
+        """Return the profile of ``X``, and its samples' ``measures``, each left out in turn."""
+        heights = match_quantiles(X, ladder(X.shape[1]))
+        means, count = gene_means(heights), len(X)
+        gaps = np.nan_to_num((heights - means).astype(np.float32), copy=False)
+        squares = np.square(gaps)
+        totals = squares.sum(axis=0)
+        floor = _VARIANCE_FLOOR * float(np.median(totals)) / count + _TINY
+        typical = match_quantiles(means[None], mean_quantiles(X))[0] if has_level else None
+        profile = cls(
+            columns=columns,
+            means=means,
+            spreads=np.sqrt(totals / count + floor, dtype=np.float64),
+            typical=typical,
+            bend=bend_of(typical) if linear and typical is not None else None,
+        )
+        grown = count / (count - 1)
+        others = (totals - grown * squares).clip(0) / (count - 1) + floor
+        flares = _flares(grown * gaps / np.sqrt(others))
+        return profile, np.column_stack([flares, [profile.shift(sample) for sample in X]])
+
+    def measures(self, X: Floats) -> Floats:
+        """Return how far each sample's genes flare up, and how far its scale is shifted.
+
+        Both are 0 for a sample that lacks most of the genes.
+        """
+        found, full = np.zeros((len(X), 2)), ladder(len(self.columns))
+        usual = full[self.means.argsort(kind="stable").argsort()]
+        for row, sample in enumerate(X):
+            sample = sample.take(self.columns)
+            known = ~np.isnan(sample)
+            if 2 * known.sum() >= len(known):
+                # Absent genes are seldom a random few, so the rest keep their usual heights.
+                rungs = full if known.all() else np.sort(usual[known])
+                gaps = (match_quantiles(sample[None], rungs) - self.means) / self.spreads
+                found[row] = _flares(gaps[:, known])[0], self.shift(sample)
+        return found
+
+    def shift(self, sample: Floats) -> float:
+        """Return how far a sample's deciles are from the typical ones, as a share of their span."""
+        known = ~np.isnan(sample)
+        if self.typical is None or not known.any():
+            return 0.0
+        pair = np.sort([sample[known], self.typical[known]])
+        deciles = pair[:, (_DECILES * pair.shape[1]).astype(np.int64)]
+        ours, usual = logs_of(deciles, self.bend)
+        return float(np.abs(ours - usual).mean() / span) if (span := usual[-1] - usual[0]) else 0.0
+
+
+def ladder(n_genes: int) -> Floats:
+    """Return the heights of a sample's genes, from the darkest up."""
+    return np.linspace(0, 1, n_genes) ** _RANK_POWER
+
+
+def evenly(count: int, most: int) -> Ints:
+    """Return up to ``most`` places among ``count``, from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
+
+
+def bend_of(typical: Floats) -> float:
+    return float(np.median(np.abs(typical))) + _TINY
+
+
+def _flares(gaps: Floats) -> Floats:
+    """Return the fourth-power mean of the standardised rises, which the largest few decide."""
+    rises = np.square(np.square(gaps[:, : gaps.shape[1] // _PARTS * _PARTS].clip(0)))
+    parts = np.sort(rises.reshape(len(gaps), _PARTS, -1).mean(axis=2), axis=1)
+    return parts[:, :-1].mean(axis=1) ** 0.25

@@ -1,0 +1,110 @@
+"""Fits the typicality check, and sets its bound on samples that are held out in turn."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from genehive.contracts import Floats, InnerFold, Ints
+from genehive.models.centroids import Centroids
+from genehive.models.predictor import normalising
+from genehive.models.profile import FEWEST_GENES, MOST_GENES, MOST_SAMPLES, Profile, evenly
+from genehive.models.steps import Steps, apply_steps
+from genehive.models.typicality import Typicality, are_flat, bounds
+from genehive.pipeline.features import Preprocessed
+from genehive.registry import registry
+from genehive.values import Values
+
+# Enough to place the classes and the bound, however large the cohort.
+_MOST_PANELS, _MOST_WHOLE_SAMPLES = 1000, 200
+_FEWEST_PATIENTS, _FEWEST_TO_VARY = 8, 3
+
+
+def further_genes(samples: Preprocessed) -> Ints:
+    """Return the genes that samples are judged by besides their panel: evenly spread, or none."""
+    count = len(samples.columns)
+    return evenly(count, MOST_GENES if count >= FEWEST_GENES else 0)
+
+
+def fit_check(
+    samples: Preprocessed, panel: Ints, further: Ints, places: Ints, folds: Sequence[InnerFold]
+) -> Typicality:
+    """``places`` are those of the ``further`` genes among the predictor's columns.
+
+    Genes lie closer to their classes in the samples that chose them, so each of the ``folds``
+    is measured by its own genes.
+    """
+    populations = samples.whole.outcome.populations(samples.whole.labels)
+    steps, given = normalising(samples.steps), samples.given
+    rows, normalised, linear = _normaliser(samples, panel, steps, populations)
+
+    def centroids_of(X: Floats, among: Ints) -> Centroids:
+        return Centroids.fit(X[among], populations[rows[among]], linear=linear, has_level=not steps)
+
+    own = normalised(panel)
+    centroids, held_out = centroids_of(own, np.arange(len(rows))), [np.empty(0)]
+    for train, test, genes in folds:
+        taught, tested = (np.flatnonzero(np.isin(rows, each)) for each in (train, test))
+        tested = tested[np.isin(populations[rows[tested]], populations[rows[taught]])]
+        if len(tested):
+            X = normalised(genes)
+            held_out.append(centroids_of(X, taught).distances(X[tested]))
+
+    profile, measures = None, np.empty((0, 2))
+    if len(further) and len(patients := _one_of_each(samples, populations)) >= _FEWEST_PATIENTS:
+        chosen = samples.rows[patients[_across(populations[patients], MOST_SAMPLES)]]
+        X = given.X[np.ix_(chosen, samples.columns[further])]
+        is_linear = given.values.scale in ("counts", "linear")
+        profile, measures = Profile.fit(X, places, linear=is_linear, has_level=not steps)
+    usual, limits = np.maximum(
+        bounds([np.concatenate(held_out), *measures.T]),
+        bounds([centroids.distances(own), *measures.T]),
+    )
+    raw = given.X[np.ix_(samples.rows, samples.columns[panel])]
+    flat = len(panel) < _FEWEST_TO_VARY or given.values.kind == "discrete" or are_flat(raw).any()
+    return Typicality(
+        centroids=centroids, profile=profile, usual=usual, limits=limits, may_be_flat=bool(flat)
+    )
+
+
+def _normaliser(
+    samples: Preprocessed, panel: Ints, steps: Steps, populations: Ints
+) -> tuple[Ints, Callable[[Ints], Floats], bool]:
+    """Return some rows, what gives any genes' normalised values there, and if those are linear."""
+    given, whole = samples.given, []
+    on_panel = not steps or samples.panel_steps(panel)
+    rows = _across(populations, _MOST_PANELS if on_panel else _MOST_WHOLE_SAMPLES)
+
+    def normalised(genes: Ints) -> Floats:
+        if not steps or (own := samples.panel_steps(genes)):
+            raw = given.X[np.ix_(samples.rows[rows], samples.columns[genes])]
+            return apply_steps(normalising(own), raw) if steps and own else raw
+        if not whole:
+            if len(steps) == len(samples.steps) or not _changes(samples.steps[len(steps) :]):
+                return samples.whole.X[np.ix_(rows, genes)]
+            whole.append(apply_steps(steps, samples.on_rows(samples.rows[rows]).raw().X))
+        return whole[0].take(genes, axis=1)
+
+    values = given.values
+    for step in steps:
+        values = (
+            Values(gives) if (gives := registry().get("preprocess", step.name).gives) else values
+        )
+    return rows, normalised, values.scale in ("counts", "linear")
+
+
+def _changes(steps: Steps) -> bool:
+    """Whether any step does more than fill gaps."""
+    return any(registry().get("preprocess", step.name).does != ("gaps",) for step in steps)
+
+
+def _across(populations: Ints, most: int) -> Ints:
+    """Return up to about ``most`` rows, spread evenly over the populations and missing none."""
+    order, firsts = populations.argsort(kind="stable"), np.unique(populations, return_index=True)[1]
+    return np.union1d(order[evenly(len(order), most)], firsts)
+
+
+def _one_of_each(samples: Preprocessed, populations: Ints) -> Ints:
+    """Return a row for each patient and population, so that no replicate vouches for another."""
+    if (groups := samples.whole.groups) is None:
+        return np.arange(len(populations))
+    return np.unique(np.column_stack([groups, populations]), axis=0, return_index=True)[1]
