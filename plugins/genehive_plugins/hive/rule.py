@@ -8,9 +8,10 @@ import numpy as np
 from genehive.contracts import Floats, Ints, Training
 from genehive.models.rules import Linear
 from genehive_plugins.hive.adjustment import Adjustment
-from genehive_plugins.hive.moments import Moments
+from genehive_plugins.hive.moments import Moments, thinned
 
 _BLOCK_GENES = 2048
+_MOST_PRODUCTS = 5e8
 
 
 def rule(training: Training, *, variance_prior: float, correlation_prior: float) -> Linear:
@@ -33,6 +34,13 @@ def discriminant(
     moments = Moments.of(X, y, variance_prior)
     middle = moments.means.mean(axis=0)
     centres = (moments.means - middle) / moments.scales
+    scales, width = moments.scales, max(1, X.shape[1])
+    affordable = int(max(np.sqrt(_MOST_PRODUCTS / width), _MOST_PRODUCTS / width**2))
+    if len(X) > affordable:
+        # Correlations among thousands of genes come from fewer samples, and are trusted less.
+        rows = thinned(y, affordable)
+        X = X[rows]
+        moments = Moments.of(X, y[rows], variance_prior)
     if X.shape[1] <= len(X):
         solved = np.linalg.solve(moments.correlations(X, correlation_prior), centres.T).T
     else:
@@ -48,5 +56,5 @@ def discriminant(
         explained = [duals @ moments.take(genes).residuals(X[:, genes]) for genes in blocks]
         diagonal = np.where(np.isfinite(moments.spreads), 1 - trust, 1.0)
         solved = (centres - np.hstack(explained)) / diagonal
-    weights = solved / moments.scales
+    weights = solved / scales
     return weights, -0.5 * (solved * centres).sum(axis=1) - weights @ middle

@@ -80,3 +80,10 @@ def test_with_covariates_and_no_priors_it_is_plain_lda_on_both(genes):
     fitted = rule(Training(X, y, covariates=X[:, -2:]), variance_prior=1e-9, correlation_prior=1e-9)
     expected = LinearDiscriminantAnalysis().fit(X, y).predict_proba(X)
     assert fitted.scores(X) == pytest.approx(expected, abs=2e-3)
+
+
+def test_correlations_from_fewer_samples_cost_little(monkeypatch):
+    X, y = cohort(1500, 100)
+    exact = ShrunkenDiscriminant().fit(X[:900], y[:900]).score(X[900:], y[900:])
+    monkeypatch.setattr("genehive_plugins.hive.rule._MOST_PRODUCTS", 8e5)
+    assert ShrunkenDiscriminant().fit(X[:900], y[:900]).score(X[900:], y[900:]) > exact - 0.02
