@@ -33,6 +33,8 @@ class Component:
     summary: str
     _: KW_ONLY
     citation: str = ""
+    phrase: str = ""
+    """What a manuscript's sentence calls it, as a noun phrase in lower case."""
 
 
 @dataclass(frozen=True)

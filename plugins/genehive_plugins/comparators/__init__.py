@@ -37,6 +37,7 @@ COMPONENTS = (
         (_SIZE, Option("filtered", int, 100, "Genes kept by the Wilcoxon filter", low=2)),
         fitness=None,
         citation=_PAIRS,
+        phrase="a search for disjoint top-scoring pairs",
     ),
     ClassifierSpec(
         "pair-votes",
@@ -44,6 +45,7 @@ COMPONENTS = (
         f"{__name__}.estimators:PairVoter",
         rule=f"{__name__}.pairs:rule",
         citation=_PAIRS,
+        phrase="a majority vote of top-scoring pairs",
     ),
     SearchSpec(
         "shrinkage-path",
@@ -52,6 +54,7 @@ COMPONENTS = (
         (_SIZE, _FOLDS),
         fitness=None,
         citation=_CENTROIDS,
+        phrase="soft-thresholding of the class centroids",
     ),
     ClassifierSpec(
         "shrunken-centroids",
@@ -65,6 +68,7 @@ COMPONENTS = (
         ),
         rule=f"{__name__}.centroids:rule",
         citation=_CENTROIDS,
+        phrase="nearest shrunken centroids",
     ),
     SearchSpec(
         "penalty-path",
@@ -73,6 +77,7 @@ COMPONENTS = (
         (_SIZE, _FOLDS, _L1_RATIO),
         fitness=None,
         citation=_ELASTIC_NET,
+        phrase="penalised logistic regression",
     ),
     ClassifierSpec(
         "penalised-logistic",
@@ -84,6 +89,7 @@ COMPONENTS = (
         ),
         rule=f"{__name__}.penalised:rule",
         citation=_ELASTIC_NET,
+        phrase="penalised logistic regression, with classes weighted equally",
     ),
     MethodSpec(
         "ktsp",

@@ -95,6 +95,7 @@ COMPONENTS = (
         _SEPARATION_OPTIONS,
         level_free=True,
         twin="separation-size",
+        phrase="the Mahalanobis distance between each pair of classes",
     ),
     FitnessSpec(
         "separation-size",
@@ -104,6 +105,7 @@ COMPONENTS = (
         multi_objective=True,
         level_free=True,
         twin="separation",
+        phrase="the Mahalanobis distance between each pair of classes, against their size",
     ),
     SearchSpec(
         "sized-forward",
@@ -114,6 +116,7 @@ COMPONENTS = (
             _FOLDS,
         ),
         fitness="separation",
+        phrase="forward selection, repeated within inner cross-validation",
     ),
     SearchSpec(
         "nested-forward",
@@ -124,6 +127,7 @@ COMPONENTS = (
             _FOLDS,
         ),
         fitness="separation",
+        phrase="forward selection, repeated within inner cross-validation",
     ),
     ClassifierSpec(
         CLASSIFIER,
@@ -136,6 +140,7 @@ COMPONENTS = (
         scorer=f"{__name__}.scorer:ShrunkenScorer",
         rule=f"{__name__}.rule:rule",
         retired=("temperature",),
+        phrase="linear discriminant analysis with moderated variances and shrunken correlations",
     ),
     MethodSpec(
         "hive",
