@@ -14,6 +14,34 @@ def _check_range(method: Method) -> None:
 
 COMPONENTS = (
     PreprocessSpec(
+        "ct",
+        "Turn Ct values the right way up, as 40 - Ct; added by itself for Ct",
+        f"{__name__}.cycles:Cycles",
+        takes=("ct",),
+        gives="log",
+        needs_all_values=False,
+        does=("direction",),
+        called_for=f"{__name__}.cycles:are_cycles",
+    ),
+    PreprocessSpec(
+        "detected",
+        "Level the genes that are rarely detected in every class; added by itself",
+        f"{__name__}.detected:Detected",
+        (
+            Option(
+                "share",
+                float,
+                0.5,
+                "A gene that is detected in this share of any class is kept; 0 keeps all",
+                low=0,
+                high=1,
+            ),
+        ),
+        needs_all_values=False,
+        does=("rare genes",),
+        called_for=f"{__name__}.detected:has_rare_genes",
+    ),
+    PreprocessSpec(
         "minmax",
         "Map each gene's training range to a fixed one",
         f"{__name__}.rescale:MinMax",

@@ -13,22 +13,23 @@ import numpy as np
 
 from genehive.contracts import Bools, Floats, Training, Transform
 from genehive.values import levels_differ, undetected
+from genehive.values.kinds import some_samples
 
 _CONFOUNDED_P = 0.01
 _CONFOUNDED_ODDS = 1.1
 _LEAST_TYPICAL_SHORTFALL = 0.04
 _MOST_FLOORED = 0.5
 _SAMPLES_EXAMINED = 32
-_WHOLE_PROFILE = 500
+_LEAST_Z = 2.0
 _FEWEST_MISSED = 0.01
 
 
 def misses_genes(training: Training) -> bool:
     """Whether some genes went undetected. The floor that arrays are often cut at does not count."""
     X, kind = training.X, training.values.kind
-    if X.shape[1] < _WHOLE_PROFILE or kind == "discrete":
+    if kind in ("discrete", "ct"):
         return False
-    missed, by_gaps = undetected(some := X[:: max(1, len(X) // 16)])
+    missed, by_gaps = undetected(some := some_samples(X))
     without_reads = by_gaps or kind != "intensity" or (some[missed] == 0).all()
     return bool(missed.mean() >= _FEWEST_MISSED and without_reads)
 
@@ -46,9 +47,9 @@ class Floor(Transform):
 
     @classmethod
     def fit(cls, training: Training, *, reach: float) -> Self:
-        X, y = training.X, training.y
-        if y is None or not reach:
+        if training.y is None or not reach:
             return cls()
+        X, y = training.X, training.outcome.populations(training.y)
         missed, by_gaps = undetected(X)
         counts = missed.sum(axis=1)
         odds = (counts + 1) / (X.shape[1] - counts + 1)
@@ -59,7 +60,8 @@ class Floor(Transform):
         shortfalls = rates[0] - rates[1]
         # Depth moves most genes at the edge of detection a little; markers are few, and move far.
         marginal = (np.abs(np.mean(rates, axis=0) - 0.5) < 0.4) & (shortfalls < 0.5)
-        if not marginal.any() or np.median(shortfalls[marginal]) < _LEAST_TYPICAL_SHORTFALL:
+        agree = np.sign(shortfalls[marginal]).sum() > _LEAST_Z * np.sqrt(marginal.sum())
+        if not agree or np.median(shortfalls[marginal]) < _LEAST_TYPICAL_SHORTFALL:
             return cls()
         rows = shallow[:: 1 + len(shallow) // _SAMPLES_EXAMINED]
         seen = np.where(missed[rows], np.nan, X[rows])

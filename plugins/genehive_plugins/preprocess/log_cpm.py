@@ -12,23 +12,28 @@ import numpy as np
 
 from genehive.contracts import Bools, Floats, Ints, Training, Transform
 from genehive.errors import InputError, unknown_name
-from genehive.values import levels_differ
+from genehive.values import levels_differ, technical
+from genehive.values.kinds import some_samples
 
 _CONFOUNDED_P = 0.05
 _CONFOUNDED_RATIO = 1.25
 _COMMON_DEPTH_QUANTILE = 0.1
 _LARGEST_LOG = 64
-_FEWEST_GENES_FOR_DEPTH = 20
-# Among fewer genes, the markers themselves can look like a difference in depth.
-_WHOLE_PROFILE = 500
 _MOST_REFERENCE_GENES = 3
+# The error of a depth, in log2, that is small in itself; or the spread of depths that dwarfs it.
+_SMALL_ERROR, _SPREAD_IN_ERRORS = 0.25, 2
 
 
 def are_counts(training: Training) -> bool:
-    n_genes, values = training.X.shape[1], training.values
-    if values.log_base:
-        return bool(n_genes >= _WHOLE_PROFILE)
-    return values.scale == "counts" and n_genes >= _FEWEST_GENES_FOR_DEPTH
+    """Whether these are reads, of genes enough that markers will not be taken for depth."""
+    values = training.values
+    if not (values.scale == "counts" or values.log_base) or training.X.shape[1] < 2:
+        return False
+    some = some_samples(training.X)
+    logs = technical.as_logs(some[:, technical.spaced(np.arange(some.shape[1]), len(some))], values)
+    shifts = np.nan_to_num(logs - technical.gene_means(logs))
+    error = np.sqrt(shifts.var(axis=1, ddof=1).mean() / shifts.shape[1])
+    return bool(error < max(_SMALL_ERROR, shifts.mean(axis=1).std() / _SPREAD_IN_ERRORS))
 
 
 def by_reference_genes(
@@ -84,7 +89,8 @@ class LogCpm(Transform):
         shares, keys = means / (means.sum() or 1.0), np.arange(len(means))
         common_depth = None
         if thin and training.y is not None and (log_base or training.values.kind == "counts"):
-            common_depth = _common_depth(_depths(X, shares, measured), training.y)
+            populations = training.outcome.populations(training.y)
+            common_depth = _common_depth(_depths(X, shares, measured), populations)
         return cls(shares, measured, keys, common_depth, log_base)
 
     def transform(self, X: Floats) -> Floats:

@@ -1,14 +1,15 @@
 """Fill in, clip or log each gene's values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from genehive.contracts import Floats, Training, Transform
+from genehive.contracts import Floats, Ints, Training, Transform
 
 _BLOCK_CELLS = 1 << 16
+_SAMPLES_FOR_SPARE_MEDIANS = 15
 
 
 def gene_quantiles(X: Floats, shares: Sequence[float]) -> Floats:
@@ -28,6 +29,11 @@ def gene_quantiles(X: Floats, shares: Sequence[float]) -> Floats:
     return quantiles
 
 
+def _has_gaps(X: Floats) -> bool:
+    """A minimum is NaN if any value is, and takes one pass and no copy."""
+    return bool(np.isnan(X.min(initial=0.0)))
+
+
 def may_have_gaps(training: Training) -> bool:
     """A later sample may have one where training has none."""
     return True
@@ -43,12 +49,18 @@ class Impute(Transform):
 
     @classmethod
     def fit(cls, training: Training) -> Self:
-        medians = np.nan_to_num(gene_quantiles(training.X, [0.5])[0])
-        return cls(medians, int(np.count_nonzero(np.isnan(training.X))))
+        X = training.X
+        filled = int(np.count_nonzero(np.isnan(X))) if _has_gaps(X) else 0
+        if not filled and training.levels is not None:
+            # These medians fill nothing: the model's own are learnt from the panel.
+            X = X[:: 1 + len(X) // _SAMPLES_FOR_SPARE_MEDIANS]
+        return cls(np.nan_to_num(gene_quantiles(X, [0.5])[0]), filled)
+
+    def narrowed(self, columns: Ints, n_genes: int, panel: Training) -> Self:
+        return replace(self, medians=np.nan_to_num(gene_quantiles(panel.X, [0.5])[0]))
 
     def transform(self, X: Floats) -> Floats:
-        gaps = np.isnan(X)
-        return np.where(gaps, self.medians, X) if gaps.any() else X
+        return np.where(np.isnan(X), self.medians, X) if _has_gaps(X) else X
 
     def describe(self) -> str:
         if not self.filled:

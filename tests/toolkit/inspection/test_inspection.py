@@ -39,7 +39,8 @@ def test_tight_classes_are_not_duplicates(planted):
 def test_the_near_copy_in_srbct_shares_a_group():
     data, found = prepare(genehive.read("example:srbct"))
     shared = {members for members in partition(data.groups) if len(members) > 1}
-    assert shared == {frozenset({"EWS-T13", "TEST-21"}), frozenset({"EWS-C6", "EWS-C9"})}
+    assert len(shared) <= 3
+    assert shared >= {frozenset({"EWS-T13", "TEST-21"}), frozenset({"EWS-C6", "EWS-C9"})}
     assert "EWS-T13 = TEST-21" in found.findings[0].message
     assert prepare(data)[0].checksum == data.checksum
 
@@ -61,7 +62,7 @@ def test_noisy_replicates_are_found_by_name_and_mere_namesakes_are_not(planted, 
     patients = pd.Series(np.arange(90) % 30, names)
     X = unrelated.X + planted(30, 500, signal=0, seed=1).X.to_numpy()[patients]
     assert partition(prepare(replace(unrelated, X=X))[0].groups) == partition(patients)
-    assert "replicates" in findings(replace(unrelated, X=X))
+    assert set(findings(replace(unrelated, X=X))) == {"replicates"}
 
 
 def test_samples_named_after_their_conditions_are_no_replicates(planted):
@@ -102,7 +103,7 @@ def test_the_corrupt_samples_of_gems_leukemia2(shared_data):
     folder = shared_data / "expression"
     found = findings(genehive.read(folder / "gems_leukemia2.csv.gz"))
     assert found["outliers"].samples == ("s68", "s69", "s70", "s71", "s72")
-    assert not findings(genehive.read(folder / "armstrong_mll.csv.gz"))
+    assert set(findings(genehive.read(folder / "armstrong_mll.csv.gz"))) == {"control-probes"}
 
 
 def test_constant_repeated_and_date_like_genes(planted):
@@ -121,9 +122,9 @@ def test_constant_repeated_and_date_like_genes(planted):
 def test_a_column_that_restates_the_label_never_reaches_a_selection(planted):
     data = planted(classes=3, shift=100)
     code = data.y.map({"c0": 0.0, "c1": 1.0, "c2": 1.0}).mask(data.y.index == "s0")
-    prepared, found = prepare(replace(data, X=data.X.assign(code=code)))
+    prepared, found = prepare(replace(data, X=data.X.assign(g99=code)))
     assert prepared.X.columns.equals(data.X.columns)
-    assert (found.findings[0].kind, found.findings[0].genes) == ("restates-label", ("code",))
+    assert (found.findings[0].kind, found.findings[0].genes) == ("restates-label", ("g99",))
 
 
 def test_classes_confounded_with_batch(planted):

@@ -18,7 +18,7 @@ class Finding:
 class Inspection:
     """The size of a cohort, its scale and the findings.
 
-    ``missing`` counts empty values. ``batch_alone`` is the balanced accuracy that batches give.
+    ``missing`` counts empty values.
     """
 
     samples: int
@@ -28,7 +28,6 @@ class Inspection:
     scale: str
     findings: tuple[Finding, ...]
     values: str
-    batch_alone: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the record as plain data, for JSON."""

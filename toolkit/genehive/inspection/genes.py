@@ -1,6 +1,5 @@
 """Checks of the genes: constant, repeated, mangled by a spreadsheet, or the label in disguise."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -10,20 +9,18 @@ import pandas as pd
 from genehive.contracts import Bools, Floats, Ints
 from genehive.errors import counted, listing
 from genehive.inspection.findings import Finding
+from genehive.reading.matching import date_like
 from genehive.reading.names import unsuffixed
+from genehive.values.kinds import some_samples
 
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_DATE = re.compile(
-    rf"(?i)\d\d?[-. ]{_MONTH}([- ]\d+)?|{_MONTH}[- ]\d\d|\d\d?[/.]\d\d?[/.]\d{{4}}"
-    r"|\d{4}-\d\d-\d\d([ T]00:00:00)?"
-)
-_DATE_SERIAL = re.compile(r"[34]\d{4}")
 _FEWEST_TO_RESTATE = 6
 
 
 def varies(values: Floats) -> Bools:
-    """Mark the genes that have two different values."""
-    return np.fmin.reduce(values) < np.fmax.reduce(values)
+    """Mark the genes that have two different values. A few samples settle nearly all."""
+    varying = _differ(some_samples(values))
+    varying[~varying] = _differ(values[:, ~varying])
+    return varying
 
 
 def restates_label(values: Floats, y: Ints, varying: Ints) -> Ints:
@@ -41,20 +38,23 @@ def restates_label(values: Floats, y: Ints, varying: Ints) -> Ints:
     return columns[varies(left) & ~np.any(mixed, axis=0) & (np.isnan(left).mean(axis=0) < 0.2)]
 
 
-def gene_findings(values: Floats, genes: pd.Index, varying: Bools) -> Iterator[Finding]:
+def fingerprints(values: Floats) -> Floats:
+    """Sum each gene over three sets of samples, in one pass. A gene with a gap gets NaN."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.array([values[start::3].sum(axis=0) for start in range(3)])
+
+
+def gene_findings(
+    values: Floats, genes: pd.Index, varying: Bools, sums: Floats
+) -> Iterator[Finding]:
     names: list[str] = genes.tolist()
-    stems = list(map(unsuffixed, names))
-    known = set(names)
-    repeats = [
-        name for name, stem in zip(names, stems, strict=True) if stem != name and stem in known
-    ]
-    dates = [name for name, stem in zip(names, stems, strict=True) if _DATE.fullmatch(stem)]
-    if sum(map(str.isdigit, stems)) < len(stems) / 10:
-        dates += [name for name in names if _DATE_SERIAL.fullmatch(name)]
+    suffixed = [name for name in names if "__" in name and unsuffixed(name) != name]
+    repeats = [name for name in suffixed if unsuffixed(name) in genes]
+    dates, copies = date_like(names), genes[_copies(values, varying, sums)].tolist()
     for kind, found, title in (
         ("constant-genes", genes[~varying].tolist(), "Constant or empty"),
         ("repeated-genes", repeats, "Repeated names, kept apart by a suffix"),
-        ("identical-genes", genes[_copies(values, varying)].tolist(), "Equal to an earlier gene"),
+        ("identical-genes", copies, "Equal to an earlier gene"),
         ("date-like-genes", dates, "Names that a spreadsheet seems to have turned into dates"),
     ):
         if found:
@@ -62,13 +62,13 @@ def gene_findings(values: Floats, genes: pd.Index, varying: Bools) -> Iterator[F
             yield Finding(kind, message, genes=tuple(found))
 
 
-def _copies(values: Floats, varying: Bools) -> list[int]:
+def _copies(values: Floats, varying: Bools, sums: Floats) -> list[int]:
     """Return the columns that equal an earlier one. Only those with equal sums are compared."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        sums = pd.DataFrame({start: values[start::3].sum(axis=0) for start in range(3)})
+    # Sums with a gap are all alike, so two samples' own values are compared as well.
+    keys = pd.DataFrame(np.vstack([sums, values[0], values[-1]]).T)
     by_hash: dict[int, list[int]] = defaultdict(list)
     copies = []
-    for column in np.flatnonzero(sums.duplicated(keep=False).to_numpy() & varying).tolist():
+    for column in np.flatnonzero(keys.duplicated(keep=False).to_numpy() & varying).tolist():
         earlier = by_hash[hash(values[:, column].tobytes())]
         if any(
             np.array_equal(values[:, each], values[:, column], equal_nan=True) for each in earlier
@@ -77,3 +77,7 @@ def _copies(values: Floats, varying: Bools) -> list[int]:
         else:
             earlier.append(column)
     return copies
+
+
+def _differ(values: Floats) -> Bools:
+    return np.fmin.reduce(values) < np.fmax.reduce(values)

@@ -9,16 +9,18 @@ from genehive.reading.roles import label_candidates
 
 
 def label_findings(dataset: Dataset) -> Iterator[Finding]:
-    if dataset.y is None:
+    if not dataset.has_outcome:
         yield Finding("no-labels", f"The samples have no classes. {where_labels_are(dataset)}")
         return
-    if unlabelled := tuple(dataset.X.index[dataset.y.isna()]):
+    if unlabelled := tuple(dataset.X.index[~dataset.labelled]):
         yield Finding(
             "unlabelled",
-            f"A selection leaves out {counted(len(unlabelled), 'sample')} with no class: "
-            f"{listing(unlabelled, 5)}.",
+            f"A selection leaves out {counted(len(unlabelled), 'sample')} with no "
+            f"{'follow-up' if dataset.y is None else 'class'}: {listing(unlabelled, 5)}.",
             unlabelled,
         )
+    if dataset.y is None:
+        return
     sizes = class_sizes(dataset)
     single = [name for name, size in sizes.items() if size == 1]
     others = [name for name in sizes if name not in single]

@@ -8,16 +8,12 @@ from genehive.validation.statistics import LEVEL
 Signal = Literal["shown", "not-shown", "confounded"]
 
 
-def signal_of(figures: Mapping[str, Any], batch_alone: float | None = None) -> Signal | None:
-    """``batch_alone`` is for records without ``confounders``: what confounded batches give away."""
+def signal_of(figures: Mapping[str, Any]) -> Signal | None:
     if not (held_out := figures.get("held_out")):
         return None
     if not _beats_chance(held_out, figures.get("permutation")):
         return "not-shown"
-    if confounders := figures.get("confounders"):
-        return "confounded" if confounders["by"] else "shown"
-    explained = batch_alone and batch_alone >= held_out["interval"][0]
-    return "confounded" if explained and not figures.get("batches") else "shown"
+    return "confounded" if (figures.get("confounders") or {}).get("by") else "shown"
 
 
 def _beats_chance(held_out: Mapping[str, Any], permutation: Mapping[str, Any] | None) -> bool:

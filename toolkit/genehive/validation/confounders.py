@@ -18,8 +18,9 @@ from genehive.outcomes.base import by_repeat, calls_of, rows_of
 from genehive.validation.outer import FoldResult
 from genehive.validation.suspects import BATCHES, Suspect, suspects
 
-# Shares of the lead over chance: what a suspect has to keep to explain a score, or to be mentioned.
-_EXPLAINS, _MENTIONED = 0.5, 0.35
+# Shares of the lead over chance that survive a swap: enough to be mentioned, to explain the score
+# unless the genes surely add to it, and to explain it even then.
+_MENTIONED, _EXPLAINS, _EXPLAINS_ANYWAY = 0.35, 0.5, 0.9
 _SWAPS_WANTED, _MOST_DRAWS = 2000, 12
 
 
@@ -64,7 +65,7 @@ def confounders(
         swapped = list(_swapped(tested, suspect.bins, groups))
         if keeps(kept := outcome.score(y, swapped), _MENTIONED):
             lead = outcome.lead(y, groups, tested, swapped)
-            explains = keeps(kept, _EXPLAINS) and lead[0] <= 0
+            explains = keeps(kept, _EXPLAINS if lead[0] <= 0 else _EXPLAINS_ANYWAY)
             accounts.append(_Account(suspect.name, kept, lead, explains))
     accounts.sort(key=lambda each: (not each.explains, -each.score))
 

@@ -10,7 +10,8 @@ from genehive.contracts import Floats, Ints, Training
 from genehive.dataset import Dataset, codes
 from genehive.inspection import headings
 from genehive.reading import names, roles
-from genehive.values import levels_differ, technical, undetected
+from genehive.values import technical, undetected
+from genehive.values.logs import log_like
 
 BATCHES = "the batches"
 
@@ -19,7 +20,6 @@ _NUMBERS_AMONG_ENTRIES = 0.9
 _NEARLY_ALL = 0.97
 # Gaps outside every panel can act only through normalising, which takes this share of the cells.
 _GAPS_THAT_MATTER = 0.01
-_NOTABLE_FOLD_CHANGE, _NOTABLE_P = 1.3, 0.001
 
 
 class Suspect(NamedTuple):
@@ -35,7 +35,7 @@ class Suspect(NamedTuple):
 
 
 def suspects(dataset: Dataset, training: Training, used: Ints) -> Iterator[Suspect]:
-    """``used`` are the genes of the panels, which are not to be taken for signs of the assay."""
+    """``used`` are the genes of the panels, which are not to be taken for the samples' level."""
     if (batches := codes(dataset.batches)) is not None and not _same(batches, training.cohorts):
         yield Suspect(BATCHES, batches, "Each class needs samples in several batches.")
     yield from _of_the_sheet(dataset, training)
@@ -45,7 +45,7 @@ def suspects(dataset: Dataset, training: Training, used: Ints) -> Iterator[Suspe
 def _of_the_sheet(dataset: Dataset, training: Training) -> Iterator[Suspect]:
     if dataset.annotations is None:
         return
-    declared = {training.outcome.name, *(each.name for each in dataset.encoding)}
+    declared = {*dataset.outcome_columns, *(each.name for each in dataset.encoding)}
     known = codes(dataset.batches), training.cohorts
     populations = training.outcome.populations(training.labels)
     for name, cells in dataset.annotations.items():
@@ -90,27 +90,27 @@ def _restates(
 def _of_the_assay(dataset: Dataset, training: Training, used: Ints) -> Iterator[Suspect]:
     X, values = training.X, training.values
     others = technical.spaced(np.delete(np.arange(X.shape[1]), used), len(X))
-    some = X.take(others, axis=1)
+    used = technical.spaced(used, len(X))
+    some, in_panels = X.take(others, axis=1), X.take(used, axis=1)
     of_reads = values.scale == "counts" or values.log_base is not None
     if len(others) and (level := technical.shared_level(some, values)) is not None:
         populations = training.outcome.populations(training.labels)
-        means = levels_differ(2**level, populations, _NOTABLE_FOLD_CHANGE, _NOTABLE_P)
         yield Suspect(
             "sequencing depth" if of_reads else "overall brightness",
             _binned(level, training),
-            fold_change=None if means is None else float(np.exp(np.ptp(means))),
+            fold_change=technical.fold_change(level, populations),
         )
-    if len(others) and values.kind != "discrete":
-        marked = dataset.undetected
-        missed = undetected(some)[0] if marked is None else marked[:, others]
-        if (counts := technical.faint_genes_missed(some, missed, values)) is not None:
+    if values.kind != "discrete":
+        columns, marked = np.r_[used, others], dataset.undetected
+        both = np.hstack([in_panels, some])
+        missed = undetected(log_like(both, values))[0] if marked is None else marked[:, columns]
+        if (counts := technical.faint_genes_missed(both, missed, values)) is not None:
             name = "the number of genes detected"
             yield Suspect(name, _binned(counts, training), "That is usually sequencing depth.")
-    in_panels, elsewhere = np.isnan(X[:, used]), np.isnan(some)
-    if in_panels.any() or elsewhere.sum() > _GAPS_THAT_MATTER * elsewhere.size:
-        gaps = np.hstack([in_panels, elsewhere])
+    gaps = np.isnan(in_panels), np.isnan(some)
+    if gaps[0].any() or gaps[1].sum() > _GAPS_THAT_MATTER * some.size:
         advice = "If a gap means that a gene was not detected, say so with --gaps undetected."
-        yield Suspect("the gaps", _binned(technical.gap_pattern(gaps), training), advice)
+        yield Suspect("the gaps", _binned(technical.gap_pattern(np.hstack(gaps)), training), advice)
 
 
 def _binned_cells(cells: pd.Series, training: Training) -> Ints:

@@ -11,6 +11,9 @@ def undetected(X: Floats) -> tuple[Bools, bool]:
     Either may stand for a gene without reads, whatever was done to the counts since.
     """
     lowest, gaps = np.equal(X, np.fmin.reduce(X, axis=1, keepdims=True)), np.isnan(X)
+    # Every sample has a lowest value. Only a zero, or one that several genes share, is a limit.
+    alone = np.flatnonzero(np.count_nonzero(lowest, axis=1) == 1)
+    lowest[alone] &= X[alone] == 0
     by_gaps = bool(np.count_nonzero(gaps) > np.count_nonzero(lowest))
     return gaps if by_gaps else lowest, by_gaps
 

@@ -10,9 +10,9 @@ from genehive.arrays import Bools, Floats
 VALUE_KINDS = ("counts", "tpm", "intensity", "log", "ct", "discrete")
 _SCALES = {"tpm": "counts", "intensity": "linear", "ct": "log"}
 
-_CELLS_EXAMINED, _SAMPLES_EXAMINED = 20_000, 8
+_CELLS_EXAMINED, _SAMPLES_EXAMINED = 40_000, 32
 _MOST_LEVELS = 20
-_LARGEST_LOG = 50
+LARGEST_LOG = 50
 # Shares of the values that tie at the lowest: a floor of intensities, and genes without reads.
 _PILED_AT_A_FLOOR, _FEWEST_ZEROS = 0.02, 0.01
 _LEAST_TOP_TPM = 1000
@@ -68,28 +68,50 @@ def recognise_values(
     return Values(kind, _base_of_logged_counts(X) if kind == "log" else None)
 
 
+def some_samples(X: Floats) -> Floats:
+    """Return a few dozen samples, at an odd stride so that alternating classes both appear."""
+    return X[:: (len(X) // _SAMPLES_EXAMINED) | 1]
+
+
+def are_few(marked: Bools) -> bool:
+    """Whether the marked columns are a few among the genes, as clinical ones would be."""
+    return bool(marked.sum() < min(2 * np.sqrt(len(marked)), len(marked) / 3))
+
+
 def _kind(X: Floats) -> str:
-    rows = X[:: max(1, len(X) // _SAMPLES_EXAMINED)]
+    rows = some_samples(X)
+    # A few columns of large numbers, such as ages, do not make logarithms into intensities.
+    large = np.fmax.reduce(rows) > LARGEST_LOG
+    if large.any() and are_few(large):
+        rest = rows[:, ~large]
+        sizes = np.abs(rest[np.isfinite(rest)])
+        short_tailed = sizes.size and sizes.max() <= _LONG_TAIL * np.quantile(sizes, 0.95)
+        if short_tailed and _kind_of_all(rest) == "log":
+            return "log"
+    return _kind_of_all(rows)
+
+
+def _kind_of_all(rows: Floats) -> str:
     some = rows[:, :: max(1, rows.size // _CELLS_EXAMINED)]
     if not (some := some[np.isfinite(some)]).size:
         return "discrete"
-    least, most = np.nanmin(X), np.nanmax(X)
+    least, most = np.nanmin(rows), np.nanmax(rows)
     whole = (some == np.rint(some)).all()
     if whole and most - least < _MOST_LEVELS:
         return "discrete"
     at_least = np.mean(some == least)
-    large = np.quantile(some, 0.99) > _LARGEST_LOG  # which one stray cell does not make true
+    large = np.quantile(some, 0.99) > LARGEST_LOG  # which one stray cell does not make true
     # Whole intensities give themselves away by negative values, or by a pile-up at a floor.
     if whole and least >= 0 and (least <= 1 or (at_least < _PILED_AT_A_FLOOR and large)):
         return "counts"
     if least == 0 and at_least >= _FEWEST_ZEROS and most > _LEAST_TOP_TPM and large:
-        return "counts" if _are_reads(rows) else "tpm"
+        return "counts" if _are_reads(rows[::4]) else "tpm"
     ratios = least > 0 and most > _LONG_TAIL * np.quantile(some, 0.95)
-    return "intensity" if most > _LARGEST_LOG or ratios else "log"
+    return "intensity" if most > LARGEST_LOG or ratios else "log"
 
 
 def _are_cycles(X: Floats, genes: Iterable[str], undetected: Bools | None) -> bool:
-    some = X[:: max(1, len(X) // _SAMPLES_EXAMINED**2)]
+    some = some_samples(X)
     if not np.fmin.reduce(some[0]) > _EARLIEST_CYCLE or not (known := ~np.isnan(some)).any():
         return False
     means = some.sum(axis=0, where=known) / known.sum(axis=0).clip(1)

@@ -8,12 +8,15 @@ from math import erfc, sqrt
 import numpy as np
 
 from genehive.arrays import Bools, Floats, Ints
+from genehive.values.depth import levels_differ
 from genehive.values.kinds import Values
 
 _CELLS_EXAMINED, _FEWEST_EXAMINED, _MOST_EXAMINED = 1_000_000, 256, 2000
 # A level is the assay's if, beyond chance, at most this share of the genes follow under half of it.
 _MOST_UNMOVED, _HALF = 0.05, 0.5
-_FAINT_SHARE = 0.25
+_BACKGROUND_SHARE, _FAINT_SHARE = 0.25, 0.4
+_OFTEN, _FEWEST_OFTEN_MISSED = 0.15, 3
+_NOTABLE_FOLD_CHANGE, _NOTABLE_P = 1.4, 0.001
 _POWER_STEPS = 8
 
 
@@ -35,7 +38,7 @@ def as_logs(X: Floats, values: Values) -> Floats:
         return -X if values.kind == "ct" else X
     some = np.abs(X[:: 1 + len(X) // 16])
     some = some[some > 0]
-    return np.arcsinh(X / (np.quantile(some, _FAINT_SHARE) if len(some) else 1.0)) / np.log(2)
+    return np.arcsinh(X / (np.quantile(some, _BACKGROUND_SHARE) if len(some) else 1.0)) / np.log(2)
 
 
 def shared_level(X: Floats, values: Values) -> Floats | None:
@@ -58,21 +61,29 @@ def shared_level(X: Floats, values: Values) -> Floats | None:
     unexplained = (np.einsum("sg,sg->g", shifts, shifts) - slopes**2 * spread).clip(0)
     errors = np.sqrt(unexplained / (len(X) - 2) / spread)
     by_chance = np.mean([erfc(_HALF / error / sqrt(2)) / 2 for error in errors.clip(1e-9)])
+    by_chance += 2 * sqrt(by_chance / len(slopes))
     return level if np.mean(slopes < _HALF) - by_chance <= _MOST_UNMOVED else None
+
+
+def fold_change(level: Floats, populations: Ints) -> float | None:
+    """Return how many times higher one population's level is than another's, if it plainly is."""
+    means = levels_differ(2**level, populations, _NOTABLE_FOLD_CHANGE, _NOTABLE_P)
+    return None if means is None else float(np.exp(np.ptp(means)))
 
 
 def faint_genes_missed(X: Floats, missed: Bools, values: Values) -> Floats | None:
     """Count in each sample the faint genes that were ``missed``, as a shallow library does.
 
-    A marker that is off in one class is not faint where it is on, and does not count.
+    Markers that are off in one class do not count: they are one or two, or not faint where on.
     """
-    if not missed.any():
+    rates = missed.mean(axis=0)
+    if not (often := (rates > _OFTEN) & (rates < 1)).any():
         return None
-    seen = ~missed.all(axis=0)
     means = gene_means(np.where(missed, np.nan, as_logs(X, values)))
-    if not seen.any():
+    faint = means <= np.quantile(means[rates < 1], _FAINT_SHARE)
+    if np.count_nonzero(faint & often) < _FEWEST_OFTEN_MISSED:
         return None
-    return missed[:, seen & (means <= np.quantile(means[seen], _FAINT_SHARE))].sum(axis=1) * 1.0
+    return missed[:, faint].sum(axis=1) * 1.0
 
 
 def gap_pattern(gaps: Bools) -> Floats:

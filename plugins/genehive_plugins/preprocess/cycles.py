@@ -1,0 +1,28 @@
+"""qPCR's Ct falls by one when expression doubles. Turned over, it is a logarithm like any other."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from genehive.contracts import Floats, Training, Transform
+
+_LAST_CYCLE = 40.0
+
+
+def are_cycles(training: Training) -> bool:
+    return training.values.kind == "ct"
+
+
+@dataclass(frozen=True)
+class Cycles(Transform):
+    stored = ("last",)
+    last: float
+
+    @classmethod
+    def fit(cls, training: Training) -> Self:
+        return cls(_LAST_CYCLE)
+
+    def transform(self, X: Floats) -> Floats:
+        return self.last - X
+
+    def describe(self) -> str:
+        return f"Ct values were turned into {self.last:g} - Ct, which rises with expression."
