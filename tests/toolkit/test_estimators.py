@@ -46,7 +46,9 @@ def test_groups_are_routed_to_the_inner_folds(planted, monkeypatch):
     data, seen = planted(), []
     fit = genehive.estimators.fit
     monkeypatch.setattr(
-        genehive.estimators, "fit", lambda *given: seen.append(given[1].groups) or fit(*given)
+        genehive.estimators,
+        "fit",
+        lambda *given, **more: seen.append(given[1].groups) or fit(*given, **more),
     )
     with sklearn.config_context(enable_metadata_routing=True):
         params = {"groups": np.arange(40) // 4}

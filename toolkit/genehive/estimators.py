@@ -14,17 +14,21 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
+from genehive.arrays import Truth
 from genehive.contracts import Bools, Floats, Training
-from genehive.errors import InputError
+from genehive.errors import InputError, counted
 from genehive.method import Method
-from genehive.outcomes import Answers
+from genehive.outcomes import Answers, Classes, Outcome, Survival, Tested, follow_up
+from genehive.outcomes.times import cohorts_of
 from genehive.pipeline.composing import Names, compose
 from genehive.pipeline.fitting import fit
 from genehive.pipeline.resources import load_resources
 from genehive.pipeline.scoring import with_class_codes
 from genehive.pipeline.seeds import RunStream, child_seed
+from genehive.reading.doubts import FEWEST_EVENTS
 
 _ARRAY_RULES: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
+_Question = tuple[Method, Floats, Truth | None, Outcome]
 
 
 class _PanelEstimator(BaseEstimator):
@@ -46,6 +50,10 @@ class _PanelEstimator(BaseEstimator):
         max_evaluations: int | None = None,
         time_limit: float | None = None,
         panel_only: bool | None = None,
+        sensitivity: float | None = None,
+        specificity: float | None = None,
+        threshold: float | None = None,
+        prevalence: Any = None,
         knowledge: Any = None,
         random_state: Any = 0,
     ) -> None:
@@ -62,38 +70,62 @@ class _PanelEstimator(BaseEstimator):
         self.max_evaluations = max_evaluations
         self.time_limit = time_limit
         self.panel_only = panel_only
+        self.sensitivity = sensitivity
+        self.specificity = specificity
+        self.threshold = threshold
+        self.prevalence = prevalence
         self.knowledge = knowledge
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None, groups: Any = None) -> Self:
         """Choose the panel. Inner folds keep the samples of each of ``groups`` together."""
-        method, codes = self._compose(), None
-        if y is None and not (method.needs_labels or is_classifier(self)):
-            values = validate_data(self, X, **_ARRAY_RULES)
-        else:
-            values, labels = validate_data(self, X, y, **_ARRAY_RULES)
-            check_classification_targets(labels)
-            self.classes_, codes = np.unique(labels, return_inverse=True)
-            if len(self.classes_) < 2:
-                raise InputError("y must hold at least two classes; got one class.")
-            method = replace(method, classifier=with_class_codes(method.classifier, self.classes_))
+        method, values, truth, outcome = self._question(X, y)
         if groups is not None:
             check_consistent_length(values, groups)
             groups = np.unique(groups, return_inverse=True)[1]
         numbered = np.array([f"x{column}" for column in range(values.shape[1])], object)
         genes = getattr(self, "feature_names_in_", numbered)
         resources = load_resources(method, genes.tolist(), self.knowledge)
-        training = Training(values, codes, groups, genes, resources=resources)
+        training = Training(values, truth, groups, genes, resources=resources, outcome=outcome)
         self.fit_ = fit(
             method, training, child_seed(self._seed(), RunStream.FINAL_FIT), checked=False
         )
         self.genes_ = training.genes[self.fit_.panel].tolist()
         return self
 
-    def _compose(self) -> Method:
+    def _question(self, X: ArrayLike, y: Any) -> _Question:
+        if y is None:
+            method = self._compose()
+            if not (method.needs_labels or is_classifier(self)):
+                return method, validate_data(self, X, **_ARRAY_RULES), None, Classes()
+        values, labels = validate_data(self, X, y, **_ARRAY_RULES)
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError("y must hold at least two classes; got one class.")
+        method, names = self._compose(), tuple(map(str, self.classes_))
+        method = replace(method, classifier=with_class_codes(method.classifier, self.classes_))
+        # As in scikit-learn, the second of two classes is the positive one.
+        return method, values, codes, Classes(names, names[1] if len(names) == 2 else None)
+
+    def _survival_question(self, X: ArrayLike, y: Any) -> _Question:
+        values, truth = validate_data(self, X, **_ARRAY_RULES), _checked_follow_up(y)
+        check_consistent_length(values, truth)
+        if (events := int(truth["event"].sum())) < FEWEST_EVENTS:
+            raise InputError(
+                f"y has {counted(events, 'event')}, and a panel needs at least {FEWEST_EVENTS}."
+            )
+        return self._compose(Survival.kind), values, truth, Survival()
+
+    def _answers(self, X: ArrayLike) -> Answers:
+        check_is_fitted(self)
+        values = validate_data(self, X, reset=False, **_ARRAY_RULES)
+        return self.fit_.predict(Training(values)).answers
+
+    def _compose(self, outcome: str = Classes.kind) -> Method:
         parts = self.get_params(deep=False)
         del parts["knowledge"], parts["random_state"]
-        return compose(**parts)
+        return compose(**parts, outcome=outcome)
 
     def _seed(self) -> int:
         if isinstance(self.random_state, Integral):
@@ -113,7 +145,7 @@ class GeneSelector(SelectorMixin, _PanelEstimator):
     """Keeps the columns of a gene panel, with their values as given.
 
     The parameters are those of ``genehive.select``, and the same seed gives the same panel.
-    Nothing is validated or tracked here.
+    Nothing is validated or tracked here. ``y`` is classes, or follow-up as for ``PanelSurvival``.
 
     Attributes
     ----------
@@ -122,6 +154,10 @@ class GeneSelector(SelectorMixin, _PanelEstimator):
     fit_
         All that was learned, with the search's record.
     """
+
+    def _question(self, X: ArrayLike, y: Any) -> _Question:
+        with_fields = isinstance(y, np.ndarray) and y.dtype.names
+        return self._survival_question(X, y) if with_fields else super()._question(X, y)
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)
@@ -152,12 +188,46 @@ class PanelClassifier(ClassifierMixin, _PanelEstimator):
         scores = self._answers(X).scores
         return (scores[:, 1] - scores[:, 0]) / 2 if len(self.classes_) == 2 else scores
 
-    def _answers(self, X: ArrayLike) -> Answers:
-        check_is_fitted(self)
-        values = validate_data(self, X, reset=False, **_ARRAY_RULES)
-        return self.fit_.predict(Training(values)).answers
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+class PanelSurvival(_PanelEstimator):
+    """Chooses a prognostic panel. Parameters and attributes are ``GeneSelector``'s.
+
+    As in scikit-survival, ``y`` is a structured array: first whether the event was seen, as
+    booleans, and then the time. Unlike a saved model, it never withholds a risk.
+    """
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """Return risks: higher is worse, and 0 is the median training patient's."""
+        return self._answers(X).scores[:, -1]
+
+    def score(self, X: ArrayLike, y: Any) -> float:
+        """Return Harrell's concordance index."""
+        truth, answers = _checked_follow_up(y), self._answers(X)
+        check_consistent_length(answers.calls, truth)
+        return Survival().score(truth, [Tested(0, np.arange(len(truth)), answers)])
+
+    def _question(self, X: ArrayLike, y: Any) -> _Question:
+        return self._survival_question(X, y)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
+
+
+def _checked_follow_up(y: Any) -> Truth:
+    fields = y.dtype.names if isinstance(y, np.ndarray) and y.ndim == 1 else None
+    if not fields or len(fields) < 2 or y.dtype[0] != np.bool_ or y.dtype[1].kind not in "fiu":
+        raise InputError(
+            "y must be a structured array with booleans for the events first and the times second. "
+            "Make one with genehive.outcomes.follow_up(event, time), or scikit-survival's Surv."
+        )
+    event, time = y[fields[0]], y[fields[1]]
+    if not (np.isfinite(time) & (time >= 0)).all():
+        raise InputError("y holds negative or missing times. Correct them, or drop those samples.")
+    return follow_up(event, time, cohorts_of(y))
