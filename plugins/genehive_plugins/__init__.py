@@ -16,11 +16,12 @@ from genehive_plugins import (
     preprocess,
     readers,
     searches,
+    survival,
 )
 
 
 @hookimpl
 def genehive_components() -> list[Component]:
     stages = (readers, preprocess, prefilters, searches, fitness, classifiers)
-    packages = (hive, methods, comparators, *stages, multiview)
+    packages = (hive, methods, comparators, *stages, survival, multiview)
     return [component for package in packages for component in package.COMPONENTS]

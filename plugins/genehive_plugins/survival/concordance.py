@@ -171,14 +171,15 @@ def _fit(
             break
         _gradient(X, ridge, layout, fold, weights, gradient, risk, work)
         # A step that ends on a slope nearly as steep as it began has gone far past the top.
-        while _dot(step, gradient) < -0.8 * _dot(step, before) < -_SETTLED:
+        while -_dot(step, gradient) > max(0.8 * _dot(step, before), _SETTLED):
             for j in range(size):
                 step[j] /= 2
                 weights[j] -= step[j]
             _gradient(X, ridge, layout, fold, weights, gradient, risk, work)
         for j in range(size):
             before[j] -= gradient[j]
-        if (curvature := _dot(step, before)) <= 0:
+        curvature = _dot(step, before)
+        if curvature <= 0:
             break
         for j in range(size):
             bent[j] = _dot(inverse[j], before) / curvature

@@ -26,6 +26,7 @@ _SHARPNESS, _SURE = 0.3, 5.0
 # A gene with this share of the median variance is taken for half noise.
 _NOISE_FLOOR = 0.15
 _NOISE_TO_SIGNAL = 5.0
+_STANDS_OUT = 3.0
 _OUTLYING = 2.0
 _NO_SPREAD = 1e-12
 _BLOCK_CELLS = 1 << 17
@@ -83,7 +84,7 @@ def consult(training: Training, row_sets: Sequence[Ints]) -> Iterator[Consensus]
         evidence = pulls / np.sqrt(np.where(variances > 0, variances, np.inf))
         trust = variances / (variances + _NOISE_FLOOR * typical)
         risk = np.zeros(len(X))
-        risk[rows] = _ridge_risk(X, rows, basis, surprises, _priors(evidence, trust), trust)
+        risk[rows] = _ridge_risk(X, rows, basis, surprises, evidence, trust)
         yield Consensus(
             X=X,
             rows=rows,
@@ -120,23 +121,37 @@ def _surprises(y: Truth, covariates: Floats | None) -> Floats:
     return surprises / (np.linalg.norm(worth) or 1.0)
 
 
-def _priors(evidence: Floats, trust: Floats) -> Floats:
-    return trust * np.exp(_SHARPNESS * np.minimum(evidence**2, _SURE**2))
+def _priors(evidence: Floats, trust: Floats, most: float = _SURE) -> Floats:
+    return trust * np.exp(_SHARPNESS * np.minimum(evidence**2, most**2))
 
 
 def _ridge_risk(
-    X: Floats, rows: Ints, basis: Floats, surprises: Floats, priors: Floats, trust: Floats
+    X: Floats, rows: Ints, basis: Floats, surprises: Floats, evidence: Floats, trust: Floats
 ) -> Floats:
-    genes = top_genes(priors, min(_GENES_CONSULTED, len(priors)))
+    genes = top_genes(_priors(evidence, trust), min(_GENES_CONSULTED, len(trust)))
+    # Genes that stand out get their prior variance on top, and take none from the others.
+    crowd = _priors(evidence, trust, _STANDS_OUT).sum() or 1.0
     # A few wild values must not make a gene look prognostic.
     values = _standardised(_beyond(basis, X[np.ix_(rows, genes)]))
     values = _standardised(_beyond(basis, values.clip(-_OUTLYING, _OUTLYING)))
-    tamed = _priors(surprises @ values, trust[genes])
-    values *= np.sqrt(tamed / ((priors.sum() - priors[genes].sum() + tamed.sum()) or 1.0))
+    alone = surprises @ values
+    weights = _ridge(values, surprises, _priors(alone, trust[genes]) / crowd)
+    # A gene that the stronger ones hid shows once they are allowed for.
+    left = surprises - values @ weights
+    sharper = np.sqrt((surprises @ surprises) / ((left @ surprises) or 1.0))
+    best = np.maximum(np.abs(alone), sharper * np.abs(left @ values + len(rows) * weights))
+    return _standardised(values @ _ridge(values, surprises, _priors(best, trust[genes]) / crowd))
+
+
+def _ridge(values: Floats, target: Floats, priors: Floats) -> Floats:
+    """Return the weights, by conjugate gradients, which need no matrix of samples by samples."""
+    spreads = np.sqrt(priors)
     normal = LinearOperator(
-        (len(genes),) * 2, lambda w: values @ w @ values + _NOISE_TO_SIGNAL * w, dtype=float
+        (len(priors),) * 2,
+        lambda w: values @ (w * spreads) @ values * spreads + _NOISE_TO_SIGNAL * w,
+        dtype=float,
     )
-    return _standardised(values @ cg(normal, surprises @ values, rtol=1e-3)[0])
+    return spreads * cg(normal, target @ values * spreads, rtol=1e-3)[0]
 
 
 def _beyond(basis: Floats, values: Floats) -> Floats:

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 
 import numpy as np
+from scipy.special import chdtri
 
 from genehive.contracts import Fitness, Floats, InnerFold, Ints, Losses, Subset, Training
 from genehive.method import Stage
@@ -25,6 +26,7 @@ _EACH_WAY, _STEADY = 150, 30
 _BLOCK_CELLS = 1 << 18
 # z-scores: below the first a gene shows nothing, and above the second a drop is beyond doubt.
 _SHOWN, _CLEAR_DROP = 2.0, 3.0
+_FEWEST_RIVALS = 20
 _UNRELATED = 0.2
 
 
@@ -122,7 +124,16 @@ class Prognosis(Fitness):
         drops[tails / np.sqrt(after) > _SHOWN] = 0
         if drops.max(initial=0) < _CLEAR_DROP:
             return len(ranking)
-        return int(before[drops.argmax()])
+        return max(int(before[drops.argmax()]), self._last_to_stand_out(ranking))
+
+    def _last_to_stand_out(self, ranking: Sequence[int]) -> int:
+        """Return the place of the last gene that adds more than the luckiest of them all would."""
+        known = self._consensus
+        gains = np.square(known.surprises @ np.linalg.qr(known.values(np.array(ranking)))[0])
+        freedom = len(known.rows) - np.arange(2, 2 + len(gains))
+        left = known.surprises @ known.surprises - gains.cumsum()
+        bar = chdtri(1, 1 / max(_FEWEST_RIVALS, len(known.variances)))
+        return 1 + int(np.flatnonzero(gains * freedom > bar * left).max(initial=0))
 
     def held_out_losses(self, folds: Sequence[InnerFold], sizes: Sequence[int]) -> Losses:
         """Each sample's part in the correlation of held-out risks with surprises, negated."""
