@@ -138,6 +138,7 @@ def _lasso(curvature: Floats, target: Floats, start: Floats, penalty: float) -> 
                 coef_init=start.copy(),
                 check_input=False,
                 tol=1e-10,
+                random_state=0,
             )[1][:, 0]
     return np.r_[genes, free[:, 0] - free[:, 1:] @ genes]
 

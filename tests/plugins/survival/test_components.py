@@ -54,7 +54,7 @@ def test_the_penalised_path_is_coxnets(prognostic, l1_ratio):
     X, penalties = X.to_numpy(), [0.2, 0.1, 0.07]
     theirs = CoxnetSurvivalAnalysis(l1_ratio=l1_ratio, alphas=penalties, tol=1e-14).fit(X, plain(y))
     ours = np.array(list(penalised.solutions(X, y, 0, penalties, l1_ratio)))
-    assert ours.T == pytest.approx(theirs.coef_, abs=1e-3)
+    assert ours == pytest.approx(theirs.coef_.T, abs=1e-3)
 
 
 @pytest.mark.parametrize("followed", [2.0, 0.2])
