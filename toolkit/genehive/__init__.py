@@ -11,6 +11,7 @@ _PUBLIC = {
     "GeneSelector": "estimators",
     "InputError": "errors",
     "PanelClassifier": "estimators",
+    "PanelSurvival": "estimators",
     "Result": "workflows.result",
     "compare": "workflows.comparison",
     "compose": "pipeline.composing",

@@ -17,6 +17,7 @@ from genehive.registry import registry
 COMMANDS = (
     "select",
     "predict",
+    "adapt",
     "inspect",
     "tune",
     "compare",

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ _PROBES = (1, 2, 0.3, -50, 1e4)
 
 
 def coefficient_table(
-    predictor: Predictor, genes: pd.DataFrame, probes: Any = None, covariates: Sequence[str] = ()
+    predictor: Predictor, genes: pd.DataFrame, covariates: Sequence[str] = ()
 ) -> pd.DataFrame | None:
     """Add to ``genes`` a column of weights for each sum. None if the rule is not linear.
 

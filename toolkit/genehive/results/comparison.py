@@ -132,26 +132,39 @@ def _on_data(result: Comparison, name: str) -> Iterator[str]:
     held_out = [row["held_out"] for row in rows]
     pairs = [row for row in result.difference_rows if row["data"] == name]
     data = result.data[name]
-    tuned = any(method["tuned_on"] for method in result.methods.values())
-    if tuned and 0 < data["tested"] < data["samples"] and not result.validation["test_size"]:
-        yield f"On {name}, only the {data['tested']} samples that no tuning saw were tested."
     if held_out and all(each and each["interval"][0] <= each["chance"] for each in held_out):
         yield f"On {name}, no method does better than chance."
     elif rows and all(signal_of(row) == "confounded" for row in rows):
         yield f"On {name}: {rows[0]['confounders']['reason']}"
     elif pairs:
-        leader = pairs[0]["method"]
-        beaten = [p["versus"] for p in pairs if p["method"] == leader and p["p_holm"] <= LEVEL]
-        if beaten:
-            yield f"On {name}, {leader} does better than {listing(beaten)}."
-        else:
-            yield f"On {name}, no method is behind {leader} by more than the noise."
+        yield _lead(
+            result, name, rows, [pair for pair in pairs if pair["method"] == pairs[0]["method"]]
+        )
+    tuned = any(method["tuned_on"] for method in result.methods.values())
+    if tuned and 0 < data["tested"] < data["samples"] and not result.validation["test_size"]:
+        yield f"On {name}, only the {data['tested']} samples that no tuning saw were tested."
     if fallen := [
         f"{row['method']} {result.across_batches(row)}"
         for row in rows
         if fall_across_batches(row, result.outcome) is not None
     ]:
         yield f"On a batch of {name} that they have never seen, some fall short: {listing(fallen)}."
+
+
+def _lead(
+    result: Comparison, data: str, rows: list[dict[str, Any]], pairs: list[dict[str, Any]]
+) -> str:
+    leader, outcome = pairs[0]["method"], result.outcome
+    score = next(row["held_out"][outcome.measure] for row in rows if row["method"] == leader)
+    beaten = [pair["versus"] for pair in pairs if pair["p_holm"] <= LEVEL]
+    close = [pair["versus"] for pair in pairs if pair["p_holm"] > LEVEL]
+    leads = [
+        f"over {listing(names)} {finding}"
+        for names, finding in ((beaten, "is unlikely to be chance"), (close, "could be chance"))
+        if names
+    ]
+    opening = f"On {data}, {leader} scored highest ({outcome.shown(score)})."
+    return f"{opening} Its lead {'; that '.join(leads)}."
 
 
 def _across_data(ranks: Mapping[str, Any]) -> str:

@@ -48,25 +48,31 @@ def verdict(result: SelectionRecord) -> list[str]:
         sentences.append(f"Only the {held_out['samples']} samples that no tuning saw were tested.")
     if result.method["include"]:
         sentences.append("That holds only if the included genes were chosen without these samples.")
-    # A cut-off gives up some of one class on purpose.
-    cut = any(result.method.get(name) for name in DECISION_RULES)
-    rates = {} if cut else held_out.get("per_class", {})
-    if missed := [
-        name
-        for name, each in rates.items()
-        if each["sensitivity"] is not None and each["sensitivity"] <= chance
-    ]:
-        found = listing(f"{name} ({rates[name]['sensitivity']:.0%})" for name in missed)
-        sentences.append(
-            f"It finds {found} no more often than chance would: do not use it for that."
-        )
+    sentences += shortcomings(result)
     sentences += _against_controls(result, estimate)
     sentences += notes
     if (across := fall_across_batches(vars(result), outcome)) is not None:
         sentences.append(f"On a batch that it has never seen, it reaches only {about(across)}.")
     if result.stability is not None and result.stability < _UNSTABLE_BELOW:
-        sentences.append("Folds chose different genes, so these are not the only markers.")
+        sentences.append("Folds chose different genes, so do not take these for the markers.")
     return sentences
+
+
+def shortcomings(result: SelectionRecord) -> list[str]:
+    """Name the classes that a panel with some signal finds no more often than chance would."""
+    # A cut-off gives up some of one class on purpose.
+    if not result.held_out or any(result.method.get(name) for name in DECISION_RULES):
+        return []
+    rates = {
+        name: each["sensitivity"] for name, each in result.held_out.get("per_class", {}).items()
+    }
+    chance = result.held_out["chance"]
+    missed = [
+        f"{name} ({rate:.0%})"
+        for name, rate in rates.items()
+        if rate is not None and rate <= chance
+    ]
+    return [f"It finds {listing(missed)} no more often than chance would."] if missed else []
 
 
 def fall_across_batches(figures: Mapping[str, Any], outcome: Outcome) -> float | None:

@@ -81,6 +81,9 @@ class Prepared:
         self._given, self._knowledge = given, knowledge
         self._named: dict[tuple[str, tuple[str, ...]], list[str]] = {}
         excluded = set.intersection(*(set(self.named(method).exclude) for method in methods))
+        # To name a column is to say that it is a gene.
+        named = [gene for method in methods for gene in self.named(method).include]
+        given = replace(given, own_genes=(*given.own_genes, *named)) if named else given
         kept = np.flatnonzero(~given.X.columns.isin(excluded))
         self.dataset, self.inspection = prepare(given.take_genes(kept) if excluded else given)
         self.exposures = {
@@ -98,9 +101,8 @@ class Prepared:
 
     @property
     def notes(self) -> list[str]:
-        """What was done in reading, and the findings that put every score in doubt."""
-        doubts = [each for each in self.inspection.findings if each.kind.endswith("-confounded")]
-        return [*self.dataset.notes, *(each.message for each in doubts)]
+        """What was done in reading, and what was found in the data."""
+        return [*self.dataset.notes, *(each.message for each in self.inspection.findings)]
 
     def require_outcome(self) -> None:
         if self.training.y is None:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from genehive.contracts import Ints, Training
 from genehive.errors import InputError
 from genehive.method import Method
+from genehive.models.adapting import adapt_predictor
 from genehive.outcomes import Answers, Tested
 from genehive.pipeline.classifying import fit_rule
 from genehive.pipeline.features import Preprocessed
@@ -39,6 +40,7 @@ class FoldResult:
 
     fold: OuterFold
     panel: Ints
+    references: Ints
     answers: Answers
     seconds: float
     cut_short: str | None
@@ -58,6 +60,7 @@ class FoldResult:
         """Return all but the fold, as JSON values."""
         return {
             "panel": self.panel.tolist(),
+            "references": self.references.tolist(),
             **_stored(self.answers),
             **{name: getattr(self, name) for name in _PLAIN},
             "controls": {name: list(map(_stored, draws)) for name, draws in self.controls.items()},
@@ -71,6 +74,7 @@ class FoldResult:
         return cls(
             fold=fold,
             panel=np.array(record["panel"], np.int64),
+            references=np.array(record.get("references", ()), np.int64),
             answers=_restored(record),
             controls={name: list(map(_restored, draws)) for name, draws in controls.items()},
             adapted=_restored(record["adapted"]) if record.get("adapted") else None,
@@ -86,22 +90,35 @@ def run_fold(
     started = time.perf_counter()
     fitted, seen = fit_rows(method, training, fold.train, fold.seed)
     seconds, search = time.perf_counter() - started, fitted.search
+    answers, more = Answers(fold.test), {}
     with one_thread():
-        tests = len(fold.test)
-        return FoldResult(
-            fold=fold,
-            panel=fitted.panel,
-            answers=fitted.predict(training.take_samples(fold.test)).answers
-            if tests
-            else Answers(fold.test),
-            seconds=seconds,
-            cut_short=fitted.cut_short,
-            search_score=search.score if search else None,
-            search_accuracy=search.accuracy if search else None,
-            candidates=search.candidates if search else None,
-            trace=search.trace if search else [],
-            **(_other_panels(method, fitted, seen, fold) if controls and tests else {}),
-        )
+        if len(fold.test):
+            unseen = training.take_samples(fold.test)
+            answers = fitted.predict(unseen).answers
+            more = _other_panels(method, fitted, seen, fold) if controls else {}
+            more["adapted"] = _adapted(fitted, unseen) if fold.cohort else None
+    return FoldResult(
+        fold=fold,
+        panel=fitted.panel,
+        references=fitted.references,
+        answers=answers,
+        seconds=seconds,
+        cut_short=fitted.cut_short,
+        search_score=search.score if search else None,
+        search_accuracy=search.accuracy if search else None,
+        candidates=search.candidates if search else None,
+        trace=search.trace if search else [],
+        **more,
+    )
+
+
+def _adapted(fitted: Fit, cohort: Training) -> Answers | None:
+    """The answers after adapting to the cohort's values, unless that is refused."""
+    assert fitted.predictor
+    with suppress(InputError):
+        predictor = adapt_predictor(fitted.predictor, cohort.take_genes(fitted.reads).X)
+        return replace(fitted, predictor=predictor).predict(cohort).answers
+    return None
 
 
 def _other_panels(

@@ -119,6 +119,7 @@ def select(
             signal=signal_of(figures),
             genes=panel_table(dataset, fitted.panel, fitted.references, folds),
             predictions=predictions_table(dataset.X.index, prepared.training, folds),
+            required_genes=model and len(model.required_genes),
             fitted_model=model,
             **_describe_fit(fitted, prepared),
             **figures,
@@ -255,7 +256,6 @@ def _describe_fit(fitted: Fit, prepared: Prepared) -> dict[str, Any]:
         "front": [scores | {"panel": genes[columns].tolist()} for columns, scores in front] or None,
         "details": dict(fitted.details),
         "preprocessing": list(fitted.notes),
-        "required_genes": fitted.predictor and len(fitted.reads),
         "hedge": calibration.hedge if calibration else 0.0,
         "assumed_shares": fitted.predictor and assumed_shares(fitted.predictor),
     }

@@ -127,6 +127,8 @@ def _describe_data(cell: Cell) -> dict[str, Any]:
 
 
 def _panels(cell: Cell) -> list[dict[str, Any]]:
+    known = cell.prepared.dataset.symbols
+    symbols = {} if known is None else known.dropna()
     return [
         _names(cell)
         | {
@@ -136,6 +138,8 @@ def _panels(cell: Cell) -> list[dict[str, Any]]:
             "search_accuracy": fit.search_accuracy,
             "candidates": fit.candidates,
             "panel": panel,
+            "symbols": [symbols.get(gene, "") for gene in panel],
+            "references": cell.prepared.training.genes[fit.references].tolist(),
         }
         for seed, fit, panel in zip(cell.seeds, cell.finals, cell.panels(), strict=True)
     ]
