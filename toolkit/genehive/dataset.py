@@ -59,7 +59,9 @@ class Dataset:
     annotations
         Everything else that the file and the sample sheet say about the samples, as text.
     values_kind
-        What the values are, if the user or the file has said.
+        What the values are, if that is settled.
+    values_told
+        Whether the user or the file said so, and it is no guess that was kept.
     label_name, outcome_columns
         The column that names the outcome, and all that it was read from, in any cohort.
     survival
@@ -89,6 +91,7 @@ class Dataset:
     annotations: pd.DataFrame | None = None
     values_kind: str | None = None
     _: KW_ONLY
+    values_told: bool = False
     label_name: str | None = None
     outcome_columns: tuple[str, ...] = ()
     survival: pd.DataFrame | None = None

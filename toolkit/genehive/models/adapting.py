@@ -15,7 +15,7 @@ from genehive.models.centroids import Centroids, bends_of, gene_means, logs_of
 from genehive.models.predictor import Predictor
 from genehive.models.profile import FEWEST_GENES, MOST_SAMPLES, Profile, evenly
 from genehive.models.shares import GRID, share_chances
-from genehive.models.typicality import Typicality, are_flat, bounds
+from genehive.models.typicality import Typicality, are_flat, bounds, panel_measures
 
 _FEWEST_UNLABELLED, _FEWEST_LABELLED, _FEWEST_FOR_EACH_CLASS = 10, 6, 4
 _FEWEST_FOR_A_PROFILE, _LEAST_SHARE_IN_A_PROFILE = 20, 0.1
@@ -125,6 +125,8 @@ def _check_for(check: Typicality, X: Floats, adapted: Floats, shares: Floats) ->
                 linear=check.profile.bend is not None,
                 has_level=check.profile.typical is not None,
             )
-    usual, limits = bounds([check.centroids.distances(adapted), *measures.T])
-    usual[0], limits[0] = max(usual[0], check.usual[0]), max(limits[0], check.limits[0])
+    on_panel = panel_measures(check.centroids, adapted)
+    usual, limits = bounds([*on_panel, *measures.T])
+    for ours, trained in ((usual, check.usual), (limits, check.limits)):
+        ours[: len(on_panel)] = np.maximum(ours, trained)[: len(on_panel)]
     return replace(check, profile=profile, usual=usual, limits=limits)

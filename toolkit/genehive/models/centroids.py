@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from genehive.contracts import Floats, Ints
+from genehive.contracts import Bools, Floats, Ints
 
 # The share of a gene's mean intensity below which it is mostly background.
 _BEND = 0.2
@@ -15,7 +15,8 @@ _POOLED_VARIANCE = 15
 _POWER = 1.5
 # Ordinary genes that every panel is padded with, so that a short one's distance is no wilder.
 _STEADYING_GENES = 3
-_LEVEL_WEIGHT = 0.4
+# In squared deviations. If its genes all move one way, a panel has no shape to tell classes by.
+_CLEARLY_WORSE = 4.0
 # In deviations within a class, and as a ratio of squares.
 _FAR, _MUCH_NEARER = 2.0, 0.2
 _TINY = 1e-12
@@ -74,16 +75,25 @@ class Centroids:
 
     def distances(self, X: Floats) -> Floats:
         """Return each sample's distance from its nearest class: about 1 for a typical one."""
-        X = np.ascontiguousarray(X)
-        known = ~np.isnan(X)
-        gaps = np.where(known[:, None], logs_of(X, self.bends)[:, None] - self.means, 0.0)
-        total = (np.abs(gaps / self.spreads) ** _POWER).sum(axis=2) + _STEADYING_GENES
-        distances = total / (known.sum(axis=1, keepdims=True) + _STEADYING_GENES)
-        if self.level_spread:
-            weights = (known / self.spreads**2)[:, None]
-            levels = (gaps * weights).sum(axis=2) / (weights.sum(axis=2) + _TINY)
-            distances += _LEVEL_WEIGHT * np.abs(levels / self.level_spread) ** _POWER
-        return distances.min(axis=1)
+        gaps, known = self._gaps(X)
+        total = (np.abs(gaps) ** _POWER).sum(axis=2).min(axis=1) + _STEADYING_GENES
+        return total / (known.sum(axis=1) + _STEADYING_GENES)
+
+    def levels(self, X: Floats) -> tuple[Floats, Bools]:
+        """Fit each sample as a class with all its genes raised or lowered alike.
+
+        Return the size of that step in ``level_spread``, and the classes that then clearly fit
+        worse than the best: a call of one of those would be the step's doing.
+        """
+        if not self.level_spread:
+            return np.zeros(len(X)), np.zeros((len(X), len(self.means)), bool)
+        gaps, known = self._gaps(X)
+        way = (known / self.spreads)[:, None]
+        steps = (gaps * way).sum(axis=2) / (np.square(way).sum(axis=2) + _TINY)
+        misfits = np.square(gaps - steps[:, :, None] * way).sum(axis=2)
+        best = np.abs(steps[np.arange(len(X)), misfits.argmin(axis=1)]) / self.level_spread
+        worse = misfits - misfits.min(axis=1, keepdims=True) > _CLEARLY_WORSE
+        return best, worse | (len(self.means) == 1)
 
     def are_mirrored_by(self, X: Floats) -> bool:
         """Whether a cohort's genes are far from their usual order, and much nearer its reverse."""
@@ -97,6 +107,12 @@ class Centroids:
         upright, mirrored = (np.var(usual - each, axis=1).min() for each in (found, -found))
         far = upright > _FAR**2 * np.mean(self.spreads**2)
         return bool(far and mirrored < _MUCH_NEARER * upright)
+
+    def _gaps(self, X: Floats) -> tuple[Floats, Bools]:
+        """Return samples by classes by genes, in ``spreads``, and which values are known."""
+        logs = logs_of(np.ascontiguousarray(X), self.bends)
+        known = ~np.isnan(logs)
+        return np.where(known[:, None], (logs[:, None] - self.means) / self.spreads, 0.0), known
 
 
 def bends_of(X: Floats) -> Floats:

@@ -18,7 +18,12 @@ _LARGEST_LOG = 60
 _USUAL_CYCLES = (17, 40)
 # Fewer values do not show whether they are logarithms, nor fewer genes which linear unit they have.
 _VALUES_FOR_A_SCALE, _GENES_FOR_A_UNIT = 100, 200
-_IN_WORDS = {"tpm": "TPM or FPKM", "intensity": "intensities", "log": "logarithms", "ct": "Ct"}
+_IN_WORDS = {
+    "tpm": "TPM or FPKM",
+    "intensity": "intensities or TPM",
+    "log": "logarithms",
+    "ct": "Ct",
+}
 _SAY_CT = "If they are Ct or delta-Ct, give --values ct; if higher means more, give --values log."
 UPSIDE_DOWN = f"These values are upside down: genes that were bright in training are low. {_SAY_CT}"
 
@@ -70,20 +75,22 @@ class Intake:
     def values_of(self, cohort: Dataset, panel: Floats) -> Values:
         """Say what a file holds: as expected, unless the user or its own numbers say otherwise."""
         found, expected = cohort.values, self.values
-        if is_told(cohort):
+        if cohort.values_told:
             unmoved = found.kind == expected.kind == "log"
             return expected if unmoved and not self.any_kind else found
-        cycles = found.kind == "ct" or (found.scale == "log" and _as_cycles(_median(panel)))
-        if found.scale == "log" and expected.kind == "ct":
+        if expected.kind == "ct" and found.scale == "log":
             return expected
-        if cycles and expected.kind == "log" and _as_cycles(self.median):
-            return expected
-        if cycles and not (_is_linear(expected) and found.kind != "ct" and self._near(panel)):
+        # Few values, or ratios, are easily taken for another kind; their size then shows better.
+        median = _median(panel)
+        alike = self.median is not None and 0 < median / 2 <= self.median <= 2 * median
+        if found.kind == "ct" or (found.scale == "log" and _as_cycles(median)):
+            if alike and (_as_cycles(self.median) or (_is_linear(expected) and found.kind != "ct")):
+                return expected
             raise InputError(f"These values lie where Ct does, unlike the model's. {_SAY_CT}")
         if self.any_kind:
             return found
         if _is_linear(found) != _is_linear(expected):
-            shows = cohort.X.size >= _VALUES_FOR_A_SCALE and not cycles
+            shows = cohort.X.size >= _VALUES_FOR_A_SCALE and not alike
         else:
             shows = cohort.X.shape[1] >= _GENES_FOR_A_UNIT and found.kind != expected.kind
         return found if shows and "discrete" not in (found.kind, expected.kind) else expected
@@ -113,16 +120,6 @@ class Intake:
         if values.log_base or _is_linear(values):
             amounts -= 1
         return np.log1p(amounts) / np.log(takes.log_base) if takes.log_base else amounts
-
-    def _near(self, panel: Floats) -> bool:
-        """Whether a few linear values could be the model's own, though they look like cycles."""
-        return self.median is not None and self.median < 2 * _median(panel)
-
-
-def is_told(cohort: Dataset) -> bool:
-    """Whether what a file holds was said, and not just guessed before its gaps were filled."""
-    kind = cohort.values_kind
-    return bool(kind) and (cohort.undetected is None or kind == "ct")
 
 
 def _is_linear(values: Values) -> bool:

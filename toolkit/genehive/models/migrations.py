@@ -24,9 +24,10 @@ from genehive.registry import registry
 from genehive.values import Values, match_quantiles, recognise_values
 
 # Distances of the panel from its class: the usual upper end, and the limit.
-_DISTANCES = (2.4, 4.5)
+_DISTANCES = (1.6, 4.0)
 # In standard deviations: the level that was stored as usual, and a gene's training range.
 _STORED_LEVEL, _STORED_RANGE = 2.5, 3.0
+_UNDONE = 1e100
 _ASSUMED_COHERENCE = 1.5
 _FEWEST_TO_VARY = 3
 
@@ -37,6 +38,8 @@ def from_formats_1_and_2(**old: Any) -> dict[str, Any]:
     span, steps = old["panel_range"], old["sample_steps"]
     values = _values(old)
     profile, flare, shift = _profile(old, values)
+    # Another scale, which the steps undo, is worth a note but should withhold no call.
+    shifts = (min(1.0, 0.6 * shift), shift * (_UNDONE if steps else 1))
     predictor = Predictor(
         outcome=Classes(old["classes"], old["positive_class"]),
         sample_steps=steps,
@@ -45,17 +48,22 @@ def from_formats_1_and_2(**old: Any) -> dict[str, Any]:
         rule=rule,
         calibration=Calibration(hedge=old.get("hedge", 0.0)) if rule.gives_probabilities else None,
         check=Typicality(
-            centroids=_centroids(span, old.get("panel_level"), has_level=not steps),
+            centroids=_centroids(span, old.get("panel_level"), has_level=not (steps and profile)),
             profile=profile,
-            usual=np.array([_DISTANCES[0], min(1.0, flare / 2), min(1.0, shift / 2)]),
-            limits=np.array([_DISTANCES[1], flare, shift]),
+            usual=np.array([_DISTANCES[0], 0.9 * _STORED_LEVEL, min(1.0, 0.8 * flare), shifts[0]]),
+            limits=np.array([_DISTANCES[1], _STORED_LEVEL, flare, shifts[1]]),
             may_be_flat=len(span.lower) < _FEWEST_TO_VARY or values.kind == "discrete",
         ),
     )
-    given = old["input_scale"].profile if old["input_scale"] else (span.lower + span.upper) / 2
-    intake = Intake(values=values, takes=values, median=float(np.median(given)))
+    scale = _scale(old)
+    usual = scale.profile[: len(span.lower)] if scale else (span.lower + span.upper) / 2
+    intake = Intake(values=values, takes=values, median=float(np.median(usual)))
     kept = {name: old[name] for name in ("method", "genes", "symbols", "fingerprints")}
     return kept | {"predictor": predictor, "intake": intake}
+
+
+def _scale(old: dict[str, Any]) -> Any:
+    return old["input_scale"] or (old["reference"] and old["reference"].scale)
 
 
 def _values(old: dict[str, Any]) -> Values:
@@ -63,7 +71,7 @@ def _values(old: dict[str, Any]) -> Values:
     if step := _depth_step(old["sample_steps"]):
         base = getattr(step, "log_base", None)
         return Values("log", base) if base else Values("counts")
-    if scale := old["input_scale"] or (old["reference"] and old["reference"].scale):
+    if scale := _scale(old):
         kind = recognise_values(scale.profile[None]).kind
     else:
         kind = recognise_values(np.array([old["panel_range"].lower, old["panel_range"].upper])).kind
@@ -100,7 +108,7 @@ def _centroids(span: Any, level: Any, *, has_level: bool) -> Centroids:
         spreads=spreads,
         shares=np.ones(1),
         coherence=np.empty(0),
-        level_spread=float(spreads.mean()) / 2 if has_level else None,
+        level_spread=float(spreads.mean()) if has_level else None,
     )
 
 
@@ -108,8 +116,9 @@ def _profile(old: dict[str, Any], values: Values) -> tuple[Profile | None, float
     """Return the profile, and the flare and shift of samples that lie on the old bounds."""
     if not old["reference"]:
         return None, np.inf, np.inf
-    typical, limits = old["reference"].scale.profile, old["reference"].scale.bounds
-    has_level, columns = not old["sample_steps"], old["screened"]
+    scale, columns = _scale(old), old["screened"]
+    typical, limits = scale.profile, scale.bounds
+    has_level = bool(old["input_scale"]) or not old["sample_steps"]
     profile = Profile(
         columns=columns,
         means=match_quantiles(typical[None], ladder(len(typical)))[0],

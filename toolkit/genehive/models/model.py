@@ -22,10 +22,11 @@ from genehive.models.adapting import adapt_predictor
 from genehive.models.coefficients import coefficient_table
 from genehive.models.evaluation import Evaluation, evaluate, fingerprints, known_labels
 from genehive.models.finding import find_genes, lacks_a_profile
-from genehive.models.intake import UPSIDE_DOWN, Intake, is_told
+from genehive.models.intake import UPSIDE_DOWN, Intake
 from genehive.models.population import in_population
 from genehive.models.predictor import Prediction, Predictor
 from genehive.models.storage import RECORD_FILE, read_model, write_model
+from genehive.models.typicality import STRANGE
 from genehive.options import split_names
 from genehive.reading import as_dataset
 from genehive.reading.gaps import as_undetected
@@ -187,7 +188,7 @@ class Model:
         panel = found.X[:, predictor.panel]
         values = intake.values_of(cohort, panel)
         # A guess is worth a warning, but must not change what a sample is called.
-        taken_as = values if is_told(cohort) or intake.any_kind else intake.values
+        taken_as = values if cohort.values_told or intake.any_kind else intake.values
         X = intake.converted(found.X, taken_as, found.undetected)
         self._refuse_upside_down(cohort, X)
         covariates = None if cohort.covariates is None else cohort.covariates.to_numpy(np.float64)
@@ -224,7 +225,7 @@ class Model:
 
     def _differences(self, values: Values, prediction: Prediction, by_symbol: bool) -> list[str]:
         """Say how a file as a whole differs from those that the model expects."""
-        strange, count = int(np.sum(prediction.strangeness > 0)), len(prediction.reasons)
+        strange, count = int(np.sum(prediction.strangeness >= STRANGE)), len(prediction.reasons)
         if difference := self.intake.difference(values):
             return [f"{difference} {_ADAPT}"]
         if by_symbol and not self.predictor.adaptation:
@@ -238,7 +239,7 @@ class Model:
 
     def _refuse_upside_down(self, cohort: Dataset, X: Floats) -> None:
         predictor = replace(self.predictor, adaptation=None)
-        if is_told(cohort) or not predictor.check:
+        if cohort.values_told or not predictor.check:
             return
         if predictor.check.centroids.are_mirrored_by(predictor.normalised(X)):
             raise InputError(UPSIDE_DOWN)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from genehive.contracts import Floats, Ints
+from genehive.contracts import Bools, Floats, Ints
 from genehive.models.adaptation import Adaptation
 from genehive.models.calibration import Calibration
 from genehive.models.clinical import Clinical
@@ -22,7 +22,7 @@ _LARGEST_VALUE = 1e100
 class Prediction(NamedTuple):
     """The answers, and the reason for each withheld one.
 
-    ``strangeness`` is 0 for most samples like the training ones, and over 1 for a withheld one.
+    ``strangeness`` is 0 for a typical sample, and over 1 for a withheld one.
     """
 
     answers: Answers
@@ -55,14 +55,19 @@ class Predictor:
     def predict(self, X: Floats, covariates: Floats | None = None) -> Prediction:
         normalised = self.normalised(X)
         reasons, strangeness = np.full(len(X), "", object), np.zeros(len(X))
+
+        def answer(rows: Bools) -> tuple[Ints, Floats]:
+            return self._answer(normalised[rows], None if covariates is None else covariates[rows])
+
+        def place(rows: Bools) -> Ints:
+            return np.searchsorted(self.rule.classes, answer(rows)[0])
+
         if self.check:
-            reasons, strangeness = self.check.run(X, X[:, self.panel], normalised)
+            reasons, strangeness = self.check.run(X, X[:, self.panel], normalised, place)
         calls = np.full(len(X), WITHHELD)
         scores = np.full((len(X), len(self.outcome.call_names)), np.nan)
         if (sound := reasons == "").any():
-            calls[sound], scores[sound] = self._answer(
-                normalised[sound], None if covariates is None else covariates[sound]
-            )
+            calls[sound], scores[sound] = answer(sound)
         answers = Answers(calls, scores, self.rule.gives_probabilities)
         return Prediction(answers, reasons, strangeness)
 

@@ -9,7 +9,7 @@ from genehive.models.centroids import Centroids
 from genehive.models.predictor import normalising
 from genehive.models.profile import FEWEST_GENES, MOST_GENES, MOST_SAMPLES, Profile, evenly
 from genehive.models.steps import Steps, apply_steps
-from genehive.models.typicality import Typicality, are_flat, bounds
+from genehive.models.typicality import Typicality, are_flat, bounds, panel_measures
 from genehive.pipeline.features import Preprocessed
 from genehive.registry import registry
 from genehive.values import Values
@@ -41,13 +41,13 @@ def fit_check(
         return Centroids.fit(X[among], populations[rows[among]], linear=linear, has_level=not steps)
 
     own = normalised(panel)
-    centroids, held_out = centroids_of(own, np.arange(len(rows))), [np.empty(0)]
+    centroids, held_out = centroids_of(own, np.arange(len(rows))), [np.empty((2, 0))]
     for train, test, genes in folds:
         taught, tested = (np.flatnonzero(np.isin(rows, each)) for each in (train, test))
         tested = tested[np.isin(populations[rows[tested]], populations[rows[taught]])]
         if len(tested):
             X = normalised(genes)
-            held_out.append(centroids_of(X, taught).distances(X[tested]))
+            held_out.append(panel_measures(centroids_of(X, taught), X[tested]))
 
     profile, measures = None, np.empty((0, 2))
     if len(further) and len(patients := _one_of_each(samples, populations)) >= _FEWEST_PATIENTS:
@@ -56,8 +56,8 @@ def fit_check(
         is_linear = given.values.scale in ("counts", "linear")
         profile, measures = Profile.fit(X, places, linear=is_linear, has_level=not steps)
     usual, limits = np.maximum(
-        bounds([np.concatenate(held_out), *measures.T]),
-        bounds([centroids.distances(own), *measures.T]),
+        bounds([*np.hstack(held_out), *measures.T]),
+        bounds([*panel_measures(centroids, own), *measures.T]),
     )
     raw = given.X[np.ix_(samples.rows, samples.columns[panel])]
     flat = len(panel) < _FEWEST_TO_VARY or given.values.kind == "discrete" or are_flat(raw).any()

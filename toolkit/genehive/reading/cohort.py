@@ -135,8 +135,10 @@ def _read_cohort(
         clues = Clues(request.columns, samples, known_genes, labelled=labels is not None)
         matrix, name = read_matrix(data, clues, **layout)
         dataset = assemble(annotated(matrix, annotation), request, names.tidy(name))
+        dataset = replace(dataset, values_told=dataset.values_kind is not None)
     if values is not None:
-        dataset = replace(dataset, values_kind=roles.find("kind of values", values, VALUE_KINDS))
+        kind = roles.find("kind of values", values, VALUE_KINDS)
+        dataset = replace(dataset, values_kind=kind, values_told=True)
     if gaps is not None:
         dataset = replace(dataset, gaps=roles.find("meaning of gaps", gaps, GAPS))
     if dataset.gaps == "undetected":
@@ -172,6 +174,7 @@ def _read_again(old: Dataset, request: Request, annotation: Any) -> Dataset:
         positive_class=old.positive_class if old.positive_class in new.classes else None,
         label_name=old.label_name if keeps_outcome and old.has_outcome else new.label_name,
         values_kind=old.values_kind,
+        values_told=old.values_told,
         encoding=old.encoding,
         cohort_values=old.cohort_values,
         gaps=old.gaps,
