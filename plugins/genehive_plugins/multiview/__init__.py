@@ -53,11 +53,13 @@ COMPONENTS = (
         f"{__name__}.search:umvmo",
         OPTIONS,
         citation=CITATION,
+        phrase="taking the centres of gene clusters found by multi-view simulated annealing",
         needs_labels=False,
         check=_check,
         fitness=None,
         resources=f"{__name__}.knowledge.folder:resources",
         bytes_per_pair=4,
+        section=f"{__name__}.section:section",
     ),
     PreprocessSpec(
         "sample-zscore",

@@ -1,74 +1,100 @@
-"""A comparison's page: scores, sizes, differences, ranks and overlap."""
+"""A comparison's page: scores, panels, differences, ranks and overlap."""
 
-from collections.abc import Mapping
-from itertools import groupby
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
-
-from genehive.report.charts import GREY, INK, WIDE, as_percent, canvas, chart, colour, label
+from genehive.report.charts import (
+    GREY,
+    INK,
+    Axis,
+    Chart,
+    Dots,
+    Line,
+    Mark,
+    Plot,
+    colour,
+    strokes,
+)
+from genehive.report.estimate import ROW, Score, score_plot
 from genehive.report.page import write_page
+from genehive.report.sections import Section
+from genehive.report.tone import Tone, tone_of
 from genehive.results.comparison import Comparison
+from genehive.results.genes import named
+from genehive.results.signal import signal_of
+
+_WORST_FIRST = ("bad", "weak", "plain", "good")
 
 
-def write_report(result: Comparison, folder: Path) -> None:
-    record, charts = result.record, {}
-    if record["validation"] and record["results"]:
-        charts["scores"] = _scores(record)
-    if record["ranks"]:
-        charts["ranks"] = _critical_difference(record["ranks"])
-    write_page(folder, "comparison.html", charts, result=result, record=record)
+def write_report(result: Comparison, folder: Path, *, figures: Sequence[str] = ()) -> None:
+    sections = []
+    if result.results:
+        charts = {"scores": _scores(result)} if result.validation else {}
+        panels = [row | {"panel": _labels(row)} for row in result.panel_rows]
+        sections += [
+            Section("scores", "Side by side", "side_by_side.html", charts),
+            Section("panels", "The panels", "panels.html", values={"panels": panels}),
+        ]
+    if result.difference_rows:
+        charts = {"ranks": _critical_difference(result.ranks)} if result.ranks else {}
+        sections.append(Section("differences", "Could it be chance?", "differences.html", charts))
+    sections.append(Section("data", "The data", "data_sets.html", values={"sets": result.data}))
+    write_page(folder, "comparison.html", result, sections, figures=figures, tone=_tone(result))
 
 
-@chart
-def _scores(record: Mapping[str, Any]) -> Figure:
-    methods, rows = list(record["methods"]), record["results"]
-    height = 0.9 + 0.22 * (len(rows) + 1.5 * len(record["data"]))
-    figure, (scores, sizes) = canvas(WIDE, height, ncols=2, sharey=True, width_ratios=(2, 1))
-    names: list[str] = []
-    headings = []
-    for data, group in groupby(rows, lambda row: row["data"]):
-        headings.append(len(names))
-        names.append(label(data))
-        for row in group:
-            line, held_out = len(names), row["held_out"]
-            ink = colour(methods.index(row["method"]))
-            scores.vlines(held_out["chance"], line - 0.5, line + 0.5, GREY, "dotted")
-            scores.hlines(line, *held_out["interval"], ink)
-            scores.plot(held_out["balanced_accuracy"], line, "o", color=ink)
-            sizes.plot(row["genes"], line, "o", color=ink)
-            names.append(label(row["method"]))
-    scores.set_yticks(range(len(names)), names)
-    for line in headings:
-        scores.get_yticklabels()[line].set_fontweight("bold")
-    scores.set(xlabel="held-out balanced accuracy", ylim=(len(names), -1))
-    sizes.set(xlabel="genes", xscale="log", xlim=(0.8, None))
-    sizes.xaxis.set_major_formatter("{x:,.0f}")
-    sizes.xaxis.set_minor_formatter("")
-    for axes in (scores, sizes):
-        axes.tick_params(left=False)
-    as_percent(scores, "x")
-    return figure
+def _tone(result: Comparison) -> Tone:
+    """That of the best method, on the data set where it is worst."""
+    if result.failed:
+        return Tone("bad", "Some fits failed")
+
+    def place(tone: Tone) -> int:
+        return _WORST_FIRST.index(tone.look)
+
+    by_data: dict[str, list[Tone]] = {}
+    for row in result.results:
+        by_data.setdefault(row["data"], []).append(tone_of(result.outcome, row, signal_of(row)))
+    worst = min((max(tones, key=place) for tones in by_data.values()), key=place)
+    if worst.look == "good" or not result.validation or len(by_data) == 1:
+        return worst
+    return Tone("weak", f"{worst.label}, on at least one data set")
 
 
-@chart
-def _critical_difference(ranks: Mapping[str, Any]) -> Figure:
+def _labels(row: Mapping[str, Any]) -> list[str]:
+    return [
+        named(gene, symbol) + " [reference]" * (gene in row["references"])
+        for gene, symbol in zip(row["panel"], row["symbols"], strict=True)
+    ]
+
+
+def _scores(result: Comparison) -> Chart:
+    outcome, methods, plots = result.outcome, list(result.methods), []
+    for data in result.data:
+        tested = {row["method"]: row["held_out"] for row in result.results if row["data"] == data}
+        scores = [
+            Score(name, figures[outcome.measure], colour(methods.index(name)), figures["interval"])
+            for name, figures in tested.items()
+        ]
+        if scores:
+            scores.sort(key=lambda score: -score.value)
+            plots.append(score_plot(outcome, scores, tested[scores[0].name]["chance"], data))
+    return Chart(plots, wide=True)
+
+
+def _critical_difference(ranks: Mapping[str, Any]) -> Chart:
     """Each method's mean rank, above a bar for each run of methods that cannot be told apart."""
-    order = sorted(ranks["mean_ranks"].items(), key=lambda entry: entry[1])
-    values, reach = [rank for _, rank in order], ranks["critical_difference"]
+    means, reach = ranks["mean_ranks"], ranks["critical_difference"]
+    order = sorted(means, key=means.get)
+    values = [means[name] for name in order]
     ends = {max(v for v in values if v - start <= reach): start for start in reversed(values)}
     bars = sorted((start, end) for end, start in ends.items() if start < end)
     foot = len(order) + 0.5 * len(bars)
-    figure, axes = canvas(WIDE, 1.2 + 0.28 * foot)
-    for line, (name, rank) in enumerate(order):
-        axes.vlines(rank, line, foot, GREY, linewidth=0.6)
-        axes.plot(rank, line, "o", color=colour(list(ranks["mean_ranks"]).index(name)))
-    for line, span in enumerate(bars):
-        axes.hlines(len(order) + 0.5 * line, *span, INK, linewidth=4)
-    axes.set_yticks(range(len(order)), [label(name) for name, _ in order])
-    axes.set(xlim=(0.9, len(order) + 0.1), ylim=(foot, -0.7))
-    axes.set_xlabel(f"mean rank (1 is best); the critical difference is {reach:.2f}")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    return figure
+    stems = strokes((values, values), (range(len(order)), foot))
+    marks: list[Mark] = [Line(*stems, colour=GREY, width=0.8)]
+    for row, name in enumerate(order):
+        marks.append(Dots(means[name], row, colour=colour(list(means).index(name)), size=10))
+    for row, span in enumerate(bars):
+        marks.append(Line(span, len(order) + 0.5 * row, colour=INK, width=5))
+    x = Axis("Mean rank (1 is best)", limits=(0.9, len(order) + 0.1), whole=True)
+    y = Axis(limits=(-0.6, foot), names=tuple(order))
+    return Chart([Plot(marks, x, y, height=ROW * (foot + 0.6))], wide=True)

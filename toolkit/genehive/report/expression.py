@@ -1,89 +1,98 @@
-"""Figures of the genes' values."""
+"""Charts of the genes' values."""
+
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
-from scipy.cluster.hierarchy import leaves_list, linkage
 
-from genehive.report.charts import INK, WIDE, canvas, chart, colour, label
+from genehive.arrays import Floats, Ints
+from genehive.report.charts import (
+    INK,
+    Axis,
+    Boxes,
+    Chart,
+    Dots,
+    Line,
+    Mark,
+    Plot,
+    cells,
+    colour,
+    strokes,
+)
 
-_DEVIATIONS_SHOWN = 2.5
-_LETTERS_ACROSS = 95
-_COLUMNS = 4
+MOST_SAMPLES_DRAWN = 300
+_FEWEST_OF_A_CLASS = 8
+# ColorBrewer's RdBu, for z-scores from -2.5 to 2.5 in steps of a half.
+_RAMP = "053061 2166ac 4393c3 92c5de d1e5f0 f7f7f7 fddbc7 f4a582 d6604d b2182b 67001f".split()
+_SCORES = np.linspace(-2.5, 2.5, len(_RAMP))
+_ROW, _COLUMNS = 18, 4
+_FEW_DOTS = 120
 
 
-@chart
-def heat_map(values: pd.DataFrame, classes: pd.Series | None) -> Figure:
+def heat_map(values: pd.DataFrame, classes: pd.Series | None) -> Chart:
     """Genes by samples. Samples go by class, or else by likeness, and genes by their top class."""
-    scores = ((values - values.mean()) / values.std().replace(0, 1)).to_numpy()
-    filled = np.nan_to_num(scores).clip(-_DEVIATIONS_SHOWN, _DEVIATIONS_SHOWN)
-    figure, axes = canvas(WIDE, max(2.0, 1.1 + 0.2 * values.shape[1]))
+    codes, names = _coded(classes, len(values))
+    scores = ((values - values.mean()) / values.std().replace(0, 1)).fillna(0).to_numpy()
+    rows = _some_of_each(codes)
+    scores, codes = scores[rows].clip(_SCORES[0], _SCORES[-1]), codes[rows]
+    marks: list[Mark] = []
     if classes is None:
-        samples, genes = _by_likeness(filled), _by_likeness(filled.T)
-        axes.set(xticks=[], xlabel=f"{len(values):,} samples, with similar ones together")
+        by_sample, _, by_gene = np.linalg.svd(scores, full_matrices=False)
+        scores, genes = scores[np.argsort(by_sample[:, 0])], np.argsort(by_gene[0])
     else:
-        codes, names = pd.factorize(classes, sort=True)
-        samples, sizes = np.argsort(codes, kind="stable"), np.bincount(codes)
-        means = pd.DataFrame(filled).groupby(codes).mean().to_numpy()
+        means = np.array([scores[codes == code].mean(axis=0) for code in range(len(names))])
         genes = np.lexsort((-means.max(axis=0), means.argmax(axis=0)))
-        edges, texts = np.cumsum(sizes) - 0.5, [label(name) for name in names]
-        room = _LETTERS_ACROSS * (sizes[1:] + sizes[:-1]) / len(codes)
-        lengths = np.array([len(text) for text in texts])
-        fits = (lengths[1:] + lengths[:-1] < room).all()
-        slant = {} if fits else {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
-        axes.set_xticks(edges - sizes / 2, texts, **slant)
-        axes.vlines(edges[:-1], -0.5, len(genes) - 0.5, INK, linewidth=1.2)
-        axes.set_xlabel(f"{len(values):,} samples, a column each")
-        figure.set_figheight(figure.get_figheight() + (0 if fits else 0.045 * lengths.max()))
-    image = axes.imshow(
-        scores[samples][:, genes].T,
-        colormaps["RdBu_r"].with_extremes(bad="#999999"),
-        vmin=-_DEVIATIONS_SHOWN,
-        vmax=_DEVIATIONS_SHOWN,
-        aspect="auto",
-        interpolation="none",
-    )
-    axes.set_yticks(range(len(genes)), [label(name, 30) for name in values.columns[genes]])
-    axes.tick_params("y", length=0)
-    axes.spines[:].set_visible(False)
-    key = figure.colorbar(image, ticks=[-2, 0, 2], label="z-score", pad=0.015, fraction=0.02)
-    key.ax.spines[:].set_visible(False)
-    return figure
+    shades = np.abs(scores[:, genes, None] - _SCORES).argmin(axis=2)
+    marks += [cells(*np.nonzero(shades == at), colour=f"#{ink}") for at, ink in enumerate(_RAMP)]
+    edges = np.r_[0, np.bincount(codes).cumsum()] - 0.5
+    top, bottom = -1.5 if names else -0.5, len(genes) - 0.5
+    for code, (name, (start, end)) in enumerate(zip(names, pairwise(edges), strict=False)):
+        marks.append(Boxes(start, end, top, -0.8, colour=colour(code), name=name))
+    marks.append(Line(*strokes((edges[1:-1],) * 2, (top, bottom)), colour=INK, width=1))
+    x = Axis(limits=(edges[0], edges[-1]), hidden=True)
+    y = Axis(limits=(top, bottom), names=tuple(values.columns[genes]))
+    return Chart([Plot(marks, x, y, height=_ROW * max(4, bottom - top)), _key()], wide=True)
 
 
-@chart
-def by_class(values: pd.DataFrame, classes: pd.Series, unit: str) -> Figure:
-    """A panel for each gene, with a row of dots and a median for each class."""
+def by_class(values: pd.DataFrame, classes: pd.Series) -> Chart:
+    """A plot for each gene, with a row of dots and a median for each class."""
+    codes, names = _coded(classes, len(values))
+    rows, places = _some_of_each(codes), np.arange(len(names))
+    medians, codes = values.groupby(codes).median().to_numpy(), codes[rows]
+    heights = (codes + np.random.default_rng(0).uniform(-0.27, 0.27, len(rows))).round(2)
+    size = 5.5 if len(rows) <= _FEW_DOTS else 3.5
+
+    def plot(title: str, gene: Floats, middles: Floats) -> Plot:
+        marks: list[Mark] = [
+            Dots(gene[own], heights[own], colour=colour(code), size=size, opacity=0.7)
+            for code, own in enumerate(codes == places[:, None])
+        ]
+        marks.append(Line(*strokes((middles, middles), (places - 0.4, places + 0.4)), colour=INK))
+        return Plot(marks, y=Axis(names=names), title=title, height=max(90, 22 * len(names)))
+
+    plots = list(map(plot, values.columns, values.to_numpy()[rows].T, medians.T))
+    return Chart(plots, wide=len(plots) > 1, columns=_COLUMNS)
+
+
+def _key() -> Plot:
+    shades = zip(_SCORES, _RAMP, strict=True)
+    marks: list[Mark] = [Boxes(z - 0.25, z + 0.25, 0, 1, colour=f"#{ink}") for z, ink in shades]
+    x = Axis("Standard deviations from the mean", limits=(-2.75, 2.75), whole=True)
+    return Plot(marks, x, Axis(limits=(0, 1), hidden=True), height=8)
+
+
+def _coded(classes: pd.Series | None, count: int) -> tuple[Ints, tuple[str, ...]]:
+    if classes is None:
+        return np.zeros(count, np.int64), ()
     codes, names = pd.factorize(classes, sort=True)
-    n_genes = values.shape[1]
-    rows = -(-n_genes // _COLUMNS)
-    columns = -(-n_genes // rows)
-    height = rows * (0.8 + max(0.9, 0.23 * len(names))) + 0.3
-    figure, grid = canvas(min(WIDE, 1.5 + 3 * columns), height, nrows=rows, ncols=columns)
-    figure.set_layout_engine("constrained", hspace=0.08, wspace=0.05)
-    heights = codes + np.random.default_rng(0).uniform(-0.25, 0.25, len(codes))
-    medians, places = values.groupby(codes).median().to_numpy(), np.arange(len(names))
-    dots = {"markersize": 4 if len(codes) < 300 else 2, "markeredgewidth": 0, "alpha": 0.75}
-    for index, axes in enumerate(np.ravel(grid)):
-        if index >= n_genes:
-            axes.remove()
-            continue
-        gene = values.iloc[:, index].to_numpy()
-        for code in range(len(names)):
-            axes.plot(gene[codes == code], heights[codes == code], "o", c=colour(code), **dots)
-        axes.vlines(medians[:, index], places - 0.4, places + 0.4, INK, linewidth=1.5, zorder=3)
-        axes.set_title(label(values.columns[index], 20), y=1, weight="bold")
-        axes.set_ylim(len(names) - 0.4, -0.6)
-        axes.xaxis.set_major_locator(MaxNLocator(3))
-        if index % columns:
-            axes.set_yticks([])
-        else:
-            axes.set_yticks(places, [label(name) for name in names])
-    figure.supxlabel(f"Expression ({unit})", fontsize="medium")
-    return figure
+    return codes, tuple(names)
 
 
-def _by_likeness(rows: np.ndarray) -> np.ndarray:
-    return leaves_list(linkage(rows, "ward")) if len(rows) > 1 else np.arange(len(rows))
+def _some_of_each(codes: Ints) -> Ints:
+    """Return rows class by class: all of them, or a draw of as many as a chart can show."""
+    share, rng, drawn = MOST_SAMPLES_DRAWN / len(codes), np.random.default_rng(0), []
+    for code in range(codes.max() + 1):
+        rows = np.flatnonzero(codes == code)
+        count = max(_FEWEST_OF_A_CLASS, round(share * len(rows)))
+        drawn.append(np.sort(rng.permutation(rows)[:count]))
+    return np.concatenate(drawn)

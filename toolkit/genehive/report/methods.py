@@ -1,70 +1,55 @@
-"""Writes a methods paragraph from a result's record."""
+"""Writes a selection's methods as a paragraph for a manuscript."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from genehive.dataset import Dataset
 from genehive.errors import InputError, counted
 from genehive.method import CHAINED, STAGES
-from genehive.models.model import Model
+from genehive.models.steps import Steps
 from genehive.pipeline.composing import compose
 from genehive.registry import registry
+from genehive.report.outcomes import view_of
+from genehive.report.page import capital
+from genehive.report.sections import Findings, Section
 
-Record = Mapping[str, Any]
-Cite = Callable[[str], str]
+StoredStage = tuple[str, Mapping[str, Any]]
 
-_WILSON = "Wilson 1927, Journal of the American Statistical Association 22:209"
 _NOGUEIRA = "Nogueira, Sechidis and Brown 2018, Journal of Machine Learning Research 18(174):1"
-_OPENINGS = {
-    "prefilter": "Candidate genes were chosen with the prefilter",
-    "search": "The panel was found with the search",
-    "fitness": "Candidate panels were scored with the fitness",
-    "classifier": "Samples were classified with",
-}
-_MOST_NAMES = 12
+_MOST_NAMES, _MOST_GENES_NAMED = 12, 50
+# An array has several probes for at least this share of its genes.
+_REPEATED_SYMBOLS = 0.05
 
 
-def methods_text(record: Record, model: Model | None, *, grouped: bool) -> dict[str, Any]:
-    """Return the paragraph, its numbered references, and every stage with its options."""
-    method, references = record["method"], list[str]()
+def methods_section(findings: Findings, steps: Steps) -> Section:
+    """``steps`` are the preprocessing of the final model."""
+    writer = _Writer(findings)
+    sentences = [
+        *writer.data(),
+        *writer.preprocessing(steps),
+        *writer.selection(),
+        *writer.panel(),
+        *writer.validation(),
+    ]
+    values = {
+        "paragraph": " ".join(sentences),
+        "references": writer.references,
+        "stages": stages_of(findings.result.method),
+    }
+    return Section("methods", "Methods", "methods.html", values=values)
 
-    def cite(citation: str) -> str:
-        if citation and citation not in references:
-            references.append(citation)
-        return f" [{references.index(citation) + 1}]" if citation else ""
 
-    spec, data = _spec("method", method["name"]), record["data"]
-    stages = [
+def stages_of(method: Mapping[str, Any]) -> list[StoredStage]:
+    return [
         (kind, stage)
         for kind in STAGES
         for stage in (method[kind] if kind in CHAINED else [method[kind]])
         if stage
     ]
-    variant = spec and [(kind, stage["name"]) for kind, stage in stages] != [
-        (stage.spec.kind, stage.name) for stage in compose(spec.name).stages()
-    ]
-    classes = ", ".join(f"{name}: {count:,}" for name, count in data["classes"].items())
-    sentences = [
-        f"A gene panel was selected from {counted(data['genes'], 'gene')} measured in "
-        f"{counted(data['samples'], 'sample')}{f' ({classes})' if classes else ''}, with "
-        f"{'a variant of ' if variant else ''}the "
-        f"method {method['name']}{cite(spec.citation if spec else '')} of genehive "
-        f"{record['versions']['genehive']} and random seed {record['seed']}.",
-        *_preprocessing(record, model, cite),
-    ]
-    stages = [
-        (kind, stage)
-        for kind, stage in stages
-        if stage["name"] != "none" and (kind != "classifier" or data["classes"])
-    ]
-    for kind, opening in _OPENINGS.items():
-        if parts := [_describe(kind, stage, cite) for own, stage in stages if own == kind]:
-            sentences.append(f"{opening} {', then '.join(parts)}.")
-    sentences += [*_limits(record), *_validation(record, grouped, cite)]
-    return {"methods": " ".join(sentences), "references": references, "stages": stages}
 
 
-def _spec(kind: str, name: str) -> Any:
+def spec_of(kind: str, name: str) -> Any:
     """Look a component up. A user's own estimator or composition has no record."""
     try:
         return registry().get(kind, name)
@@ -72,76 +57,190 @@ def _spec(kind: str, name: str) -> Any:
         return None
 
 
-def _preprocessing(record: Record, model: Model | None, cite: Cite) -> Iterator[str]:
-    """Say what was done to the values. A step that these data did not call for is not cited."""
-    steps = (*model.predictor.sample_steps, *model.predictor.gene_steps) if model else ()
-    specs = {step.transform.describe(): _spec("preprocess", step.name) for step in steps}
-    for sentence in record["preprocessing"]:
-        spec = specs.get(sentence)
-        yield f"{sentence.removesuffix('.')}{cite(spec.citation if spec else '')}."
+def decision_rule(method: Mapping[str, Any]) -> str | None:
+    """Say how the cut-off was set, if the user asked for one."""
+    for rate in ("sensitivity", "specificity"):
+        if target := method.get(rate):
+            return (
+                f"The cut-off was set for a {rate} of {100 * target:g}%, on scores held out within "
+                "the training samples."
+            )
+    if threshold := method.get("threshold"):
+        return f"A sample was called positive from a probability of {threshold:g}."
+    return None
 
 
-def _describe(kind: str, stage: Record, cite: Cite) -> str:
-    """Name a stage, with the options that were changed. A search may override the others."""
-    if not (spec := _spec(kind, stage["name"])):
-        return str(stage["name"])
-    defaults = json.loads(json.dumps({option.name: option.default for option in spec.all_options}))
-    settings = ", ".join(
-        f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}"
-        for name, value in stage["options"].items()
-        if value != defaults[name]
-    )
-    notes = "; ".join(filter(None, [f"“{spec.summary}”", settings]))
-    return f"{stage['name']}{cite(spec.citation)} ({notes})"
+class _Writer:
+    """Yields sentences, and numbers the references in the order that they are cited."""
 
+    def __init__(self, findings: Findings) -> None:
+        self.result, self.dataset = findings.result, findings.expression.dataset
+        self.names, self.noun = findings.expression.names, _noun(self.dataset)
+        self.references: list[str] = []
 
-def _limits(record: Record) -> Iterator[str]:
-    method = record["method"]
-    if method["max_genes"]:
-        yield f"The panel was limited to {counted(method['max_genes'], 'gene')}."
-    for key, rule in (("include", "Always included"), ("exclude", "Never considered")):
-        if genes := method[key]:
-            few = len(genes) <= _MOST_NAMES
-            yield f"{rule}: {', '.join(genes) if few else counted(len(genes), 'gene')}."
-    if record["cut_short"]:
-        limit = "time" if record["cut_short"] == "time_limit" else "evaluation"
-        yield f"The search was stopped by its {limit} limit."
-    given = set(record["panel"]) <= set(method["include"])
-    origin = "was given in advance" if given else "was chosen on all samples"
-    yield f"The final panel of {counted(len(record['panel']), 'gene')} {origin}."
-
-
-def _validation(record: Record, grouped: bool, cite: Cite) -> Iterator[str]:
-    if not (held_out := record["held_out"]):
-        yield "Its performance on new samples was not estimated."
-        return
-    low, high = held_out["interval"]
-    yield (
-        f"Performance was estimated by cross-validation ({record['validation']['description']}), "
-        "repeating preprocessing, gene selection and classifier training within each training "
-        f"set. Held-out balanced accuracy was {held_out['balanced_accuracy']:.1%} (95% interval "
-        f"{low:.1%} to {high:.1%}; chance {held_out['chance']:.1%}). The interval is Wilson's"
-        f"{cite(_WILSON)}, on an effective sample size reduced for the overlap of training sets."
-    )
-    if grouped:
-        yield "Related samples were kept on the same side of every split."
-    if record["method"]["tuned_on"] and held_out["samples"] < record["data"]["samples"]:
-        yield f"Only the {held_out['samples']} samples that were not used in tuning were tested."
-    if controls := record["controls"]:
-        genes = {
-            "top_ranked": "as many top-ranked genes",
-            "random_panel": "as many random genes",
-            "all_genes": "all genes",
-        }
-        *others, last = (f"{score:.1%} with {genes[name]}" for name, score in controls.items())
-        reached = " and ".join(filter(None, [", ".join(others), last]))
-        yield f"On the same folds, the same classifier reached {reached}."
-    if (stability := record["stability"]) is not None:
-        yield f"The stability of the selection across folds{cite(_NOGUEIRA)} was {stability:.2f}."
-    if batches := record["batches"]:
-        yield f"Leaving out each batch in turn gave {batches['balanced_accuracy']:.1%}."
-    if permutation := record["permutation"]:
+    def data(self) -> Iterator[str]:
+        result, dataset = self.result, self.dataset
+        data, name = result.data, result.method["name"]
+        samples = counted(data["samples"], "sample")
+        if data["classes"]:
+            samples += f" ({'; '.join(f'{of}, n = {n:,}' for of, n in data['classes'].items())})"
+        if dataset.cohorts is not None:
+            samples += f" from {counted(dataset.cohorts.nunique(), 'cohort')}"
+        spec = spec_of("method", name)
+        used = [(kind, stage["name"]) for kind, stage in stages_of(result.method)]
+        variant = spec and used != [(each.spec.kind, each.name) for each in compose(name).stages()]
         yield (
-            f"Repeating the validation on {counted(len(permutation['scores']), 'permutation')} of "
-            f"the labels gave p = {permutation['p_value']:.3g}."
+            f"Measurements of {counted(data['genes'], self.noun)} in {samples} were analysed with "
+            f"genehive {result.versions['genehive']}, using {'a variant of ' if variant else ''}"
+            f"the method {name}{self._cite(spec)} and random seed {result.seed}."
         )
+
+    def preprocessing(self, steps: Steps) -> Iterator[str]:
+        for step in steps:
+            # Whatever follows a step's first sentence is advice to the user.
+            if done := step.transform.describe().partition(". ")[0].removesuffix("."):
+                yield f"{done}{self._cite(spec_of('preprocess', step.name))}."
+
+    def selection(self) -> Iterator[str]:
+        method = self.result.method
+        if filters := self._phrases("prefilter", ", then by "):
+            yield f"Candidates were filtered by {filters}."
+        if not self._given and (search := self._phrases("search")):
+            fitness = self._phrases("fitness")
+            yield f"The panel was chosen by {search}{fitness and f', scoring panels by {fitness}'}."
+            if method["max_genes"]:
+                yield f"It was limited to {counted(method['max_genes'], self.noun)}."
+        for key, verb in (("include", "always included"), ("exclude", "excluded beforehand")):
+            if (genes := method[key]) and not (self._given and key == "include"):
+                named = self._named(genes, _MOST_NAMES)
+                yield f"{capital(named)} {'were' if genes[1:] else 'was'} {verb}."
+        if limit := self.result.cut_short:
+            yield f"The search ended at its {'time' if limit == 'time_limit' else 'evaluation'} limit."
+        if self.dataset.has_outcome:
+            yield f"Predictions were made with {self._phrases('classifier')}."
+        if covariates := [each.name for each in self.dataset.encoding]:
+            yield f"The model also took {_and(covariates)} as clinical information."
+        yield from filter(None, [decision_rule(method)])
+
+    def panel(self) -> Iterator[str]:
+        genes = self.result.genes
+        markers, references = (
+            genes["gene"][genes["role"] == role].tolist() for role in ("marker", "reference")
+        )
+        parts = [self._named(markers, _MOST_GENES_NAMED)] if markers else []
+        if references:
+            parts.append(f"{self._named(references, _MOST_NAMES)} for reference")
+        origin = "given in advance" if self._given else "chosen on all samples"
+        size = counted(len(genes), self.noun)
+        yield f"The final panel of {size}, {origin}, comprised {', with '.join(parts)}."
+
+    def validation(self) -> Iterator[str]:
+        result, outcome, shown = self.result, self.result.outcome, self.result.outcome.shown
+        if not ((held_out := result.held_out) and result.validation):
+            yield "Its performance on new samples was not estimated."
+            return
+        yield (
+            f"Performance was estimated by {self._design(result.validation)}, repeating every "
+            "step above within each training set."
+        )
+        if self.dataset.groups is not None:
+            yield "Related samples were kept on the same side of every split."
+        if result.method["tuned_on"] and held_out["samples"] < result.data["samples"]:
+            yield f"Only the {held_out['samples']} samples not used in tuning were tested."
+        low, high = held_out["interval"]
+        yield (
+            f"The held-out {outcome.label} was {shown(held_out[outcome.measure])} (95% interval "
+            f"{shown(low)} to {shown(high)}; chance {shown(held_out['chance'])})."
+        )
+        yield from view_of(outcome).methods(outcome, held_out)
+        if withheld := held_out["withheld"]:
+            yield f"Predictions withheld by quality checks ({withheld:.1%}) counted as errors."
+        if controls := result.controls:
+            rivals = {
+                "top_ranked": f"as many top-ranked {self.noun}s",
+                "random_panel": f"as many random {self.noun}s",
+                "all_genes": f"all {self.noun}s",
+                "clinical": "the clinical information alone",
+            }
+            reached = _and([f"{shown(score)} with {rivals[of]}" for of, score in controls.items()])
+            yield f"On the same splits, control models reached {reached}."
+        yield from self._checks()
+
+    def _checks(self) -> Iterator[str]:
+        result, outcome = self.result, self.result.outcome
+        if result.stability is not None and not self._given:
+            yield f"The stability of the selection{self._number(_NOGUEIRA)} was {result.stability:.2f}."
+        if result.batches:
+            yield f"Leaving out each batch gave {outcome.shown(result.batches[outcome.measure])}."
+        if permutation := result.permutation:
+            yield (
+                f"Repeating the validation on {counted(len(permutation['scores']), 'permutation')} "
+                f"of the outcome gave p = {permutation['p_value']:.3g}."
+            )
+        if result.signal == "not-shown":
+            yield "Performance was not shown to exceed chance."
+        elif result.signal == "confounded" and result.confounders:
+            yield f"The result could not be separated from {_and(result.confounders['by'])}."
+
+    @property
+    def _given(self) -> bool:
+        return set(self.result.panel) <= set(self.result.method["include"])
+
+    def _design(self, plan: Mapping[str, Any]) -> str:
+        if self.result.cohorts:
+            return "leaving out each cohort in turn"
+        if plan["test_size"]:
+            return f"{counted(len(plan['fits']), 'random split')} holding out {plan['test_size']:.0%}"
+        if plan["folds"] == "loo":
+            return "leave-one-out cross-validation"
+        repeats = f"{plan['repeats']} repeats of " if plan["repeats"] > 1 else ""
+        folds = len({fit["fold"] for fit in plan["fits"]})
+        return f"{repeats}stratified {folds}-fold cross-validation"
+
+    def _named(self, genes: Sequence[str], most: int) -> str:
+        if len(genes) > most:
+            return f"{len(genes):,} listed {self.noun}s"
+        return _and([self.names.get(gene, gene) for gene in genes])
+
+    def _phrases(self, kind: str, joint: str = "") -> str:
+        stages = [stage for own, stage in stages_of(self.result.method) if own == kind]
+        return joint.join(self._phrase(kind, each) for each in stages if each["name"] != "none")
+
+    def _phrase(self, kind: str, stage: Mapping[str, Any]) -> str:
+        """Name a stage, with the options that differ from its defaults."""
+        if not (spec := spec_of(kind, stage["name"])):
+            return str(stage["name"])
+        defaults = json.loads(json.dumps({each.name: each.default for each in spec.all_options}))
+        settings = ", ".join(
+            f"{name.replace('_', ' ')} = {_setting(value)}"
+            for name, value in stage["options"].items()
+            if value != defaults[name] and value is not None
+        )
+        phrase = spec.phrase or f"the {kind} {spec.name}"
+        return f"{phrase}{self._cite(spec)}{settings and f' ({settings})'}"
+
+    def _cite(self, spec: Any) -> str:
+        return self._number(spec.citation) if spec and spec.citation else ""
+
+    def _number(self, citation: str) -> str:
+        if citation not in self.references:
+            self.references.append(citation)
+        return f" [{self.references.index(citation) + 1}]"
+
+
+def _noun(dataset: Dataset) -> str:
+    """What the columns are, so far as can be told."""
+    if dataset.values.scale == "counts" or dataset.values.log_base:
+        return "gene"
+    symbols = () if dataset.symbols is None else dataset.symbols.dropna()
+    return "probe" if len(set(symbols)) < (1 - _REPEATED_SYMBOLS) * len(symbols) else "feature"
+
+
+def _setting(value: Any) -> str:
+    if isinstance(value, list):
+        return _and([str(each) for each in value])
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _and(texts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))

@@ -1,95 +1,132 @@
 """Gathers what the report of a selection shows."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from genehive.dataset import Dataset
+from genehive.components import load_target
 from genehive.models.model import Model
-from genehive.report import expression, genes, performance, searching
-from genehive.report.methods import methods_text
-from genehive.report.page import render, write_page
+from genehive.report import estimate, searching
+from genehive.report.expression import MOST_SAMPLES_DRAWN, by_class, heat_map
+from genehive.report.methods import decision_rule, methods_section, spec_of, stages_of
+from genehive.report.outcomes import tiles, view_of
+from genehive.report.page import drawn, render, write_page
+from genehive.report.sections import Findings, Section, Tile
+from genehive.report.tone import Tone, tone_of
+from genehive.results.genes import Expression
 from genehive.results.selection import SelectionRecord
+from genehive.results.substitutes import LEAST_CORRELATION
+from genehive.results.verdict import verdict
 
-_GENES_IN_TABLE = 50
-_GENES_IN_HEAT_MAP = 40
-_GENES_BY_CLASS = 8
+_GENES_IN_TABLE, _GENES_IN_HEAT_MAP, _GENES_BY_CLASS = 50, 40, 8
 
 
 def write_report(
-    result: SelectionRecord, dataset: Dataset, model: Model | None, folder: Path
+    result: SelectionRecord,
+    expression: Expression,
+    model: Model | None,
+    folder: Path,
+    *,
+    figures: Sequence[str] = (),
 ) -> None:
-    """Write ``report.html`` and ``figures/*.svg`` for a selection on this dataset."""
-    write_page(folder, "selection.html", **contents(result, dataset, model))
+    """Write ``report.html`` and its figures: as SVG, and in the formats named in ``figures``."""
+    findings, steps = Findings(result, expression), expression.steps
+    if model:
+        steps = (*model.predictor.sample_steps, *model.predictor.gene_steps)
+    sections = [
+        _panel(findings),
+        *_validation(findings),
+        _expression(findings),
+        *_of_components(findings),
+        *_search(result),
+        Section("data", "The data", "data.html"),
+        methods_section(findings, steps),
+    ]
+    head = _head(result) | {"has_model": model is not None}
+    write_page(folder, "selection.html", result, sections, figures=figures, **head)
 
 
 def notebook_html(result: SelectionRecord) -> str:
-    """Return the verdict, the main figures and the panel, as HTML that brings no style sheet."""
-    charts = {"scores": performance.scores_chart(result.record)} if result.held_out else {}
-    return render("notebook.html", charts, result=result, record=result.record)
+    """Return the verdict, the main chart and the panel, as HTML that brings no style sheet."""
+    charts = {"scores": estimate.scores_chart(result, result.held_out)} if result.held_out else {}
+    return str(render("notebook.html", result, drawn(charts), **_head(result)))
 
 
-def contents(result: SelectionRecord, dataset: Dataset, model: Model | None) -> dict[str, Any]:
-    """Return the charts and the other values of ``selection.html``."""
-    record, predictions = result.record, result.predictions
-    values, unit = genes.comparable_values(dataset)
-    panel = result.genes.head(_GENES_IN_TABLE)
-    multiview = record["details"].get("umvmo")
-    names = genes.display_names(dataset, multiview)
-    sample_groups = dataset.y
-    if multiview and sample_groups is None:
-        numbers = multiview["samples"]["before"]["groups"]
-        sample_groups = pd.Series([f"sample cluster {n + 1}" for n in numbers], values.index)
-
-    def named(shown: list[str]) -> pd.DataFrame:
-        return values[shown].rename(columns=names)
-
-    charts = {
-        "heat-map": expression.heat_map(named(record["panel"][:_GENES_IN_HEAT_MAP]), sample_groups)
+def _head(result: SelectionRecord) -> dict[str, Any]:
+    return {"sentences": verdict(result), "tone": _tone(result)} | {
+        "tiles": result.held_out and list(_tiles(result, result.held_out))
     }
-    if dataset.y is not None:
-        charts["expression"] = expression.by_class(
-            named(record["panel"][:_GENES_BY_CLASS]), dataset.y, unit
-        )
-    validated = {}
-    if record["held_out"]:
-        classes, called = dataset.classes, predictions[predictions["call"] != ""]
-        charts |= performance.charts(record, called, classes)
-        validated = {
-            "often_wrong": performance.often_wrong(predictions),
-            "class_areas": len(classes) > 2 and performance.class_areas(called, classes),
-            "plain_brier": performance.plain_brier(len(classes)),
-        }
-    charts |= searching.charts(record)
-    markers = []
-    if multiview:
-        charts["cluster-front"] = searching.cluster_front(multiview)
-        markers = (multiview["markers"] or multiview["recurrent"])[:_GENES_IN_HEAT_MAP]
-    if markers:
-        shown = [marker["gene"] for marker in markers]
-        charts["markers"] = expression.heat_map(named(shown), sample_groups)
-        contrasts = genes.contrasts(values[shown], sample_groups)
-        markers = [marker | contrast for marker, contrast in zip(markers, contrasts, strict=True)]
-    shown = panel["gene"].tolist()
-    rows = zip(
-        panel.to_dict("records"),
-        genes.contrasts(values[shown], dataset.y, dataset.positive_class),
-        genes.substitutes(values, shown, record["panel"]),
-        strict=True,
-    )
-    return {
-        "charts": charts,
-        "result": result,
-        "record": record,
-        "panel": [gene | contrast | {"substitutes": others} for gene, contrast, others in rows],
-        "names": names,
-        "unit": unit,
+
+
+def _tone(result: SelectionRecord) -> Tone:
+    return tone_of(result.outcome, vars(result), result.signal)
+
+
+def _tiles(result: SelectionRecord, held_out: Mapping[str, Any]) -> Iterator[Tile]:
+    yield from tiles(result.outcome, held_out)
+    if result.stability is not None:
+        note = "1 if every fold chose the same genes, 0 by chance"
+        yield Tile(f"{result.stability:.2f}", "stability", note)
+    if permutation := result.permutation:
+        note = f"from {len(permutation['scores']):,} shuffles"
+        yield Tile(f"{permutation['p_value']:.2g}", "p-value", note)
+
+
+def _panel(findings: Findings) -> Section:
+    result, expression = findings
+    rows = result.genes.head(_GENES_IN_TABLE).to_dict("records")
+    values = {
+        "genes": list(zip(rows, expression.substitutes, strict=False)),
+        "columns": set(result.genes.dropna(axis=1, how="all")),
+        "names": expression.names,
+        "least_correlation": LEAST_CORRELATION,
+        "tone": _tone(result),
+    }
+    return Section("panel", "The panel", "panel.html", values=values)
+
+
+def _validation(findings: Findings) -> list[Section]:
+    result, groups = findings.result, findings.expression.dataset.groups
+    if not (held_out := result.held_out):
+        return []
+    predictions = result.predictions
+    if groups is not None:
+        predictions = predictions.assign(patient=predictions["sample"].map(groups))
+    charts, values = estimate.charts(result, held_out), {"rule": decision_rule(result.method)}
+    return [
+        Section("performance", "The validation", "estimate.html", charts, values),
+        *view_of(result.outcome).sections(result.outcome, held_out, predictions),
+    ]
+
+
+def _expression(findings: Findings) -> Section:
+    result, expression = findings
+    is_reference = (result.genes["role"] == "reference").to_numpy()
+    labels = [
+        f"{'ref. ' if reference else ''}{expression.names.get(gene, gene)}"
+        for gene, reference in zip(result.panel, is_reference, strict=True)
+    ]
+    values, classes = expression.panel.set_axis(labels, axis=1), expression.dataset.y
+    charts = {"heat-map": heat_map(values.iloc[:, :_GENES_IN_HEAT_MAP], classes)}
+    if classes is not None and not is_reference.all():
+        markers = values.loc[:, ~is_reference]
+        charts["expression"] = by_class(markers.iloc[:, :_GENES_BY_CLASS], classes)
+    shown = {
+        "references": is_reference.sum(),
         "in_heat_map": _GENES_IN_HEAT_MAP,
         "by_class": _GENES_BY_CLASS,
-        "least_correlation": genes.LEAST_CORRELATION,
-        "multiview": multiview,
-        "markers": markers,
-        **validated,
-        **methods_text(record, model, grouped=dataset.groups is not None),
+        "most_samples": MOST_SAMPLES_DRAWN,
     }
+    return Section("expression", "Expression", "expression.html", charts, shown)
+
+
+def _of_components(findings: Findings) -> Iterator[Section]:
+    for kind, stage in stages_of(findings.result.method):
+        spec = spec_of(kind, stage["name"])
+        if spec and spec.section and (section := load_target(spec.section)(findings)):
+            yield section
+
+
+def _search(result: SelectionRecord) -> Iterator[Section]:
+    if result.search:
+        yield Section("search", "The search", "search.html", searching.charts(result, result.search))

@@ -6,30 +6,55 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genehive.contracts import Ints, Training
-from genehive.dataset import Dataset
+from genehive.contracts import Floats, Training
+from genehive.models.predictor import Predictor
+from genehive.models.rules import Linear, Pairwise, Risk
 from genehive.outcomes import Answers
 from genehive.outcomes.base import calls_of, rows_of
+from genehive.pipeline.fitting import Fit
+from genehive.results.genes import Expression
 from genehive.validation.outer import FoldResult
 from genehive.validation.stability import fold_frequencies
 
-TEXT_COLUMNS = ("gene", "symbol", "sample", "class", "call", "panel")
+TEXT_COLUMNS = (
+    *("gene", "symbol", "direction", "substitutes"),
+    *("sample", "class", "call", "panel", "risk_group"),
+)
 
 
-def panel_table(
-    dataset: Dataset, panel: Ints, references: Ints, folds: Sequence[FoldResult]
-) -> pd.DataFrame:
-    """The panel's genes, with the share of the outer folds that chose each too."""
-    table = pd.DataFrame({"gene": dataset.X.columns[panel]})
-    if dataset.symbols is not None:
-        table["symbol"] = table["gene"].map(dataset.symbols).fillna("")
-    table["role"] = np.where(np.isin(panel, references), "reference", "marker")
-    table["fold_frequency"] = (
-        fold_frequencies([fold.panel for fold in folds], dataset.X.shape[1])[panel]
-        if folds
-        else np.nan
+def panel_table(expression: Expression, fitted: Fit, folds: Sequence[FoldResult]) -> pd.DataFrame:
+    """The panel's genes, with their weights and the share of the outer folds that chose each."""
+    table, names = expression.table, expression.names
+    panels, n_genes = [fold.panel for fold in folds], expression.dataset.X.shape[1]
+    return table.assign(
+        weight=_weights(fitted.predictor, table) if fitted.predictor else np.nan,
+        fold_frequency=fold_frequencies(panels, n_genes)[fitted.panel] if folds else np.nan,
+        substitutes=[
+            "; ".join(names.get(other.gene, other.gene) for other in others)
+            for others in expression.substitutes
+        ],
     )
-    return table
+
+
+def _weights(predictor: Predictor, table: pd.DataFrame) -> Floats:
+    """What a unit of each gene adds to the evidence for its class, or to the log hazard."""
+    rule, names, count = predictor.rule, predictor.outcome.call_names, len(table)
+    if type(rule) is Risk:
+        return rule.weights[:count]
+    if type(rule) is Linear:
+        by_class = rule.weights
+    elif type(rule) is Pairwise:
+        first, second = np.eye(len(names))[np.array(np.triu_indices(len(names), 1))]
+        by_class = (first - second).T @ rule.weights / len(names)
+    else:
+        return np.full(count, np.nan)
+    by_class = by_class[:, :count] - by_class[:, :count].mean(axis=0)
+    over_the_rest = by_class * len(names) / (len(names) - 1)
+    codes = pd.Index(names).get_indexer(table["class"])
+    if len(names) == 2:  # the markers all have the same class, which the references then share
+        codes[:] = codes.max()
+    temperature = predictor.calibration.temperature if predictor.calibration else 1
+    return np.where(codes < 0, np.nan, over_the_rest[codes, np.arange(count)] / temperature)
 
 
 def predictions_table(
