@@ -10,7 +10,6 @@ from genehive.outcomes import Classes
 from genehive.report.charts import Axis, Chart, Dots, Plot
 from genehive.report.expression import heat_map
 from genehive.report.sections import Findings, Section
-from genehive.results.genes import named
 
 _MOST_MARKERS = 40
 _OBJECTIVES = {
@@ -27,10 +26,13 @@ def section(findings: Findings) -> Section | None:
     markers = (multiview["markers"] or multiview["recurrent"])[:_MOST_MARKERS]
     symbols = {row["centre"]: row["symbol"] for row in multiview["clusters"]}
     symbols |= {row["gene"]: row["symbol"] for row in markers}
-    names = {gene: named(gene, symbol) for gene, symbol in symbols.items()} | expression.names
+    names = expression.named(symbols) | expression.names
     charts = {"cluster-front": _front(multiview)}
     if markers:
-        values, groups = expression.preprocessed([row["gene"] for row in markers]), expression.dataset.y
+        values, groups = (
+            expression.preprocessed([row["gene"] for row in markers]),
+            expression.dataset.y,
+        )
         if groups is None:
             numbers = multiview["samples"]["before"]["groups"]
             groups = pd.Series([f"sample cluster {number + 1}" for number in numbers])

@@ -10,7 +10,7 @@ import numpy as np
 from genehive.arrays import Floats, Ints
 from genehive.errors import InputError, listing, unknown_name
 from genehive.options import Option
-from genehive.outcomes import metrics
+from genehive.outcomes import effects, metrics
 from genehive.outcomes.base import (
     WITHHELD,
     Answers,
@@ -118,6 +118,12 @@ class Classes(Outcome):
             total = inside @ np.square(centred, out=centred) - of_mean
             shares.append(between / np.where(total > 1e-12 * of_mean, total, np.inf))
         return np.hstack(shares).round(12)  # ties go to the earlier gene, whatever the rounding
+
+    def p_values(self, associations: Floats, y: Ints) -> Floats:
+        return effects.p_values(associations, y)
+
+    def gene_figures(self, X: Floats, y: Ints) -> dict[str, Any]:
+        return effects.gene_figures(self.names, self.case, X, y)
 
     def plain_answers(self, rule: Any, X: Floats) -> Answers:
         return Answers(rule.predict(X))

@@ -21,7 +21,7 @@ from genehive.report.page import write_page
 from genehive.report.sections import Section
 from genehive.report.tone import Tone, tone_of
 from genehive.results.comparison import Comparison
-from genehive.results.genes import named
+from genehive.results.genes import Expression
 from genehive.results.signal import signal_of
 
 _WORST_FIRST = ("bad", "weak", "plain", "good")
@@ -61,10 +61,8 @@ def _tone(result: Comparison) -> Tone:
 
 
 def _labels(row: Mapping[str, Any]) -> list[str]:
-    return [
-        named(gene, symbol) + " [reference]" * (gene in row["references"])
-        for gene, symbol in zip(row["panel"], row["symbols"], strict=True)
-    ]
+    names = Expression.named(dict(zip(row["panel"], row["symbols"], strict=True)))
+    return [name + " [reference]" * (gene in row["references"]) for gene, name in names.items()]
 
 
 def _scores(result: Comparison) -> Chart:

@@ -1,7 +1,8 @@
 """Draws a chart as a Matplotlib figure, for those who want to restyle it or save it otherwise."""
 
+import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ from genehive.report.charts import (
     outline,
 )
 from genehive.report.scales import scale_of, shortened
+from genehive.report.stored import load_charts
 from genehive.report.svg import FONT, WIDE, crowded, layout, letters_for_names, natural_width
 
 _PIXELS_AN_INCH, _POINTS_A_PIXEL = 96, 0.75
@@ -41,6 +43,25 @@ _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "pdf.fonttype": 42,  # which journals ask for, as it keeps text editable
 }
+
+
+class Figures(Mapping[str, Figure]):
+    """The figures of the report in any command's folder. Each is drawn when it is asked for."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self._charts = load_charts(Path(folder))
+
+    def __getitem__(self, name: str) -> Figure:
+        return to_figure(self._charts[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._charts)
+
+    def __len__(self) -> int:
+        return len(self._charts)
+
+    def __repr__(self) -> str:
+        return f"<figures: {', '.join(self)}>"
 
 
 def to_figure(chart: Chart) -> Figure:

@@ -115,7 +115,7 @@ class _Writer:
                 named = self._named(genes, _MOST_NAMES)
                 yield f"{capital(named)} {'were' if genes[1:] else 'was'} {verb}."
         if limit := self.result.cut_short:
-            yield f"The search ended at its {'time' if limit == 'time_limit' else 'evaluation'} limit."
+            yield f"The search ended at its limit of {'time' if 'time' in limit else 'candidates'}."
         if self.dataset.has_outcome:
             yield f"Predictions were made with {self._phrases('classifier')}."
         if covariates := [each.name for each in self.dataset.encoding]:
@@ -169,7 +169,8 @@ class _Writer:
     def _checks(self) -> Iterator[str]:
         result, outcome = self.result, self.result.outcome
         if result.stability is not None and not self._given:
-            yield f"The stability of the selection{self._number(_NOGUEIRA)} was {result.stability:.2f}."
+            cited = self._number(_NOGUEIRA)
+            yield f"The stability of the selection{cited} was {result.stability:.2f}."
         if result.batches:
             yield f"Leaving out each batch gave {outcome.shown(result.batches[outcome.measure])}."
         if permutation := result.permutation:
@@ -190,7 +191,9 @@ class _Writer:
         if self.result.cohorts:
             return "leaving out each cohort in turn"
         if plan["test_size"]:
-            return f"{counted(len(plan['fits']), 'random split')} holding out {plan['test_size']:.0%}"
+            return (
+                f"{counted(len(plan['fits']), 'random split')} holding out {plan['test_size']:.0%}"
+            )
         if plan["folds"] == "loo":
             return "leave-one-out cross-validation"
         repeats = f"{plan['repeats']} repeats of " if plan["repeats"] > 1 else ""

@@ -45,13 +45,19 @@ def class_curves(predictions: pd.DataFrame, classes: Sequence[str]) -> dict[str,
     """
     truth, curves = predictions["class"].to_numpy(object), {}
     everything = [np.arange(len(truth))]
-    folds = list(predictions.groupby(["repeat", "fold"]).indices.values()) if "fold" in predictions else []
+    folds = (
+        list(predictions.groupby(["repeat", "fold"]).indices.values())
+        if "fold" in predictions
+        else []
+    )
     for name in classes:
         [column] = {f"probability_{name}", f"score_{name}"} & set(predictions)
         members, scores = truth == name, predictions[column].to_numpy()
         for parts in (folds, everything):
             if mixed := [rows for rows in parts if 0 < members[rows].sum() < len(rows)]:
-                heights, areas = zip(*(_curve(members[at], scores[at]) for at in mixed), strict=True)
+                heights, areas = zip(
+                    *(_curve(members[at], scores[at]) for at in mixed), strict=True
+                )
                 curves[name] = Curve(np.mean(heights, axis=0), float(np.mean(areas)))
                 break
     return curves
@@ -60,13 +66,23 @@ def class_curves(predictions: pd.DataFrame, classes: Sequence[str]) -> dict[str,
 def roc_chart(outcome: Classes, curves: Mapping[str, Curve], predictions: pd.DataFrame) -> Chart:
     """Of two classes, the case's curve in its band. Of very many, those told apart worst."""
     marks: list[Mark] = [DIAGONAL]
-    shown = [name for name in curves if name in sorted(curves, key=lambda c: curves[c].area)[:_MOST_CURVES]]
+    shown = [
+        name
+        for name in curves
+        if name in sorted(curves, key=lambda c: curves[c].area)[:_MOST_CURVES]
+    ]
     if outcome.case is not None:
         shown = [outcome.names[outcome.case]]
         marks.append(_band(curves[shown[0]], predictions, shown[0]))
-    for at, (name, short) in enumerate(zip(shown, shortened(shown, _LETTERS_IN_LEGEND), strict=True)):
+    for at, (name, short) in enumerate(
+        zip(shown, shortened(shown, _LETTERS_IN_LEGEND), strict=True)
+    ):
         heights, area = curves[name]
-        look = {"colour": colour(at), "dash": at // len(COLOURS), "name": f"{short}, AUC {area:.2f}"}
+        look = {
+            "colour": colour(at),
+            "dash": at // len(COLOURS),
+            "name": f"{short}, AUC {area:.2f}",
+        }
         marks.append(Line(np.r_[0, FALSE_RATES], np.r_[0, heights], **look))
     x = Axis("False positive rate (1 - specificity)", limits=UNIT, percent=True)
     return Chart([Plot(marks, x, Axis("Sensitivity", limits=UNIT, percent=True))])
@@ -88,7 +104,10 @@ def _band(curve: Curve, predictions: pd.DataFrame, case: str) -> Band:
     rates = FALSE_RATES[::_BAND_STRIDE]
     reach = np.array([wilson_interval(rate, others) for rate in rates]).T
     low, high = (
-        [wilson_interval(height, cases)[end] for height in np.interp(ends, FALSE_RATES, curve.sensitivities)]
+        [
+            wilson_interval(height, cases)[end]
+            for height in np.interp(ends, FALSE_RATES, curve.sensitivities)
+        ]
         for end, ends in enumerate(reach)
     )
     low[0] = 0.0

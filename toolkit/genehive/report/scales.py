@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -57,10 +57,14 @@ def shortened(names: Sequence[str], most: int) -> list[str]:
     short: dict[str, str] = {}
     for at, text in enumerate(distinct):
         others = distinct[max(0, at - 1) : at] + distinct[at + 1 : at + 2]
-        shared = max((len(commonprefix([text, other])) for other in others), default=0)
+        shared = max((_shared_start(text, other) for other in others), default=0)
         cut = _cut(text, shared, most)
         short[text] = f"{cut} ({at + 1})" if cut in short.values() else cut
     return [short[text] for text in texts]
+
+
+def _shared_start(first: str, second: str) -> int:
+    return sum(takewhile(bool, map(str.__eq__, first, second)))
 
 
 def _cut(text: str, shared: int, most: int) -> str:
@@ -76,7 +80,9 @@ def _cut(text: str, shared: int, most: int) -> str:
 
 
 def _span(plot: Plot, which: str, log: bool) -> tuple[float, float]:
-    values = np.concatenate([[], *(outline(mark)["xy".index(which)].ravel() for mark in plot.marks)])
+    values = np.concatenate(
+        [[], *(outline(mark)["xy".index(which)].ravel() for mark in plot.marks)]
+    )
     values = np.log(values[values > 0]) if log else values[np.isfinite(values)]
     low, high = (values.min(), values.max()) if len(values) else (0.0, 1.0)
     flat = math.isclose(low, high, rel_tol=1e-9, abs_tol=1e-12)

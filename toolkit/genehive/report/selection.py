@@ -129,4 +129,6 @@ def _of_components(findings: Findings) -> Iterator[Section]:
 
 def _search(result: SelectionRecord) -> Iterator[Section]:
     if result.search:
-        yield Section("search", "The search", "search.html", searching.charts(result, result.search))
+        yield Section(
+            "search", "The search", "search.html", searching.charts(result, result.search)
+        )

@@ -27,7 +27,7 @@ from genehive.report.charts import (
 from genehive.report.scales import Scale, scale_of, shortened
 
 WIDE, HALF, PHONE = 920, 446, 350
-"""The width in pixels of a chart that fills the page, of one that shares its row, and on a phone."""
+"""The pixels across a chart that fills the page, one that shares its row, and one on a phone."""
 FONT = 13
 _LINE, _TICK, _GAP, _KEY = 18, 4, 16, 18
 _LETTER = 0.6 * FONT
@@ -91,7 +91,8 @@ def layout(chart: Chart, width: int) -> tuple[list[str], int]:
         for at, plot in enumerate(chart.plots)
     ]
     needs = [
-        shown * _left_margin(plot, y) for plot, y, shown in zip(chart.plots, ys, labelled, strict=True)
+        shown * _left_margin(plot, y)
+        for plot, y, shown in zip(chart.plots, ys, labelled, strict=True)
     ]
     margins = [max(_GAP, *needs[column::columns]) for column in range(columns)]
     right = _GAP + max((_width(text) for plot in chart.plots for text in plot.figures), default=0)
@@ -222,7 +223,9 @@ def _spine(course: str) -> str:
     return f'<path d="{course}" fill="none" stroke="{GREY}"/>'
 
 
-def _text(text: str, x: float, y: float, align: str = "center", turn: int = 0, more: str = "") -> str:
+def _text(
+    text: str, x: float, y: float, align: str = "center", turn: int = 0, more: str = ""
+) -> str:
     """Write with the middle of the letters' height at ``y``."""
     more += f' transform="rotate({turn} {x:.1f} {y:.1f})"' if turn else ""
     place = f'x="{x:.1f}" y="{y + 0.35 * FONT:.1f}" text-anchor="{_ANCHORS[align]}"'

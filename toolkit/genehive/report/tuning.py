@@ -38,7 +38,9 @@ def write_report(result: Tuning, folder: Path, *, figures: Sequence[str] = ()) -
     charts = {"history": _history(result, complete), "pareto": _pareto(result, complete)}
     if len(result.importance) > 1 and any(result.importance.values()):
         charts["importance"] = _importance(result.importance)
-    meanings = {name: _meaning(result.method_record, name) for name in [*result.space, *result.idle]}
+    meanings = {
+        name: _meaning(result.method_record, name) for name in [*result.space, *result.idle]
+    }
     sets = {result.data["name"]: result.data}
     sections = [
         Section("test", "The final test", "final_test.html", _final_test(result)),

@@ -1,6 +1,6 @@
 """Describes a panel's genes on the samples that chose them, in the values that the method made."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -69,18 +69,23 @@ class Expression:
         if (symbols := self.dataset.symbols) is None:
             return {}
         shown = [*self.panel, *(other.gene for others in self.substitutes for other in others)]
-        known = symbols[symbols.index.isin(shown)].dropna()
-        return {gene: named(gene, symbol) for gene, symbol in known.items()}
+        return self.named(symbols[symbols.index.isin(shown)].to_dict())
+
+    @staticmethod
+    def named(symbols: Mapping[str, Any]) -> dict[str, str]:
+        """Call each gene by its symbol too, if it has one."""
+        return {
+            gene: f"{symbol} ({gene})"
+            if isinstance(symbol, str) and symbol not in ("", gene)
+            else gene
+            for gene, symbol in symbols.items()
+        }
 
     def preprocessed(self, genes: Sequence[str]) -> pd.DataFrame:
         """The values of any genes. This preprocesses the whole matrix again."""
         samples, X = replace(self._samples), self.dataset.X
         places = samples.places(X.columns.get_indexer(genes))
         return pd.DataFrame(samples.whole.X[:, places], X.index, genes)
-
-
-def named(gene: str, symbol: Any) -> str:
-    return f"{symbol} ({gene})" if isinstance(symbol, str) and symbol not in ("", gene) else gene
 
 
 def _adjusted_p_values(whole: Training, places: Ints, values: Floats) -> Floats:

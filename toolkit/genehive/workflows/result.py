@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from genehive.models.model import Model, load
 from genehive.results.record import unstored
 from genehive.results.selection import SelectionRecord
 from genehive.results.summary import summary_lines
 from genehive.results.verdict import verdict
+
+if TYPE_CHECKING:
+    from genehive.report.figures import Figures
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -28,6 +32,13 @@ class Result(SelectionRecord):
     def verdict(self) -> list[str]:
         """What the validation showed, in plain sentences."""
         return verdict(self)
+
+    @property
+    def figures(self) -> "Figures":
+        """The report's figures by name, each as a new Matplotlib figure."""
+        from genehive.report.figures import Figures
+
+        return Figures(self.folder)
 
     def __repr__(self) -> str:
         return "\n".join(summary_lines(self))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from genehive.dataset import Dataset
 from genehive.errors import InputError
 from genehive.files import write_text
 from genehive.models.formula import formula_text
@@ -15,8 +16,9 @@ from genehive.models.model import Model
 from genehive.models.population import assumed_shares
 from genehive.options import Option, resolve_options
 from genehive.pipeline.composing import compose
-from genehive.pipeline.fitting import Fit, fit
+from genehive.pipeline.fitting import Fit, fit_rows
 from genehive.pipeline.seeds import SEED, RunStream, child_seed
+from genehive.results.genes import Expression
 from genehive.results.signal import signal_of
 from genehive.results.tables import panel_table, predictions_table
 from genehive.runs.figures import successes
@@ -98,7 +100,7 @@ def select(
     forecast = Forecast(1 + len(outer) * (1 + permutations), fewer)
 
     with Session(setting, workspace, forecast) as session:
-        fitted = _final_fit(session, forecast, pairing, seed)
+        fitted, expression = _final_fit(session, forecast, pairing, dataset, seed)
         folds = successes(session.attempts(pairing.fits(outer, controls=True), "Validating"))
         figures = {}
         if folds:
@@ -117,7 +119,7 @@ def select(
             seed=seed,
             data=_describe_data(prepared),
             signal=signal_of(figures),
-            genes=panel_table(dataset, fitted.panel, fitted.references, folds),
+            genes=panel_table(expression, fitted, folds),
             predictions=predictions_table(dataset.X.index, prepared.training, folds),
             required_genes=model and len(model.required_genes),
             fitted_model=model,
@@ -132,12 +134,14 @@ def select(
             if model:
                 model.save(folder / "model")
                 _write_formula(model, fitted, prepared, folder)
-            write_report(result, dataset, model, folder)
+            write_report(result, expression, model, folder)
 
         return replace(result, **session.publish(result.record, write))
 
 
-def _final_fit(session: Session, forecast: Forecast, pairing: Pairing, seed: int) -> Fit:
+def _final_fit(
+    session: Session, forecast: Forecast, pairing: Pairing, dataset: Dataset, seed: int
+) -> tuple[Fit, Expression]:
     """Fit on all the samples, here, so that its progress shows and foretells the rest."""
     foretell, started = forecast.watching(pairing.method), time.perf_counter()
 
@@ -146,10 +150,11 @@ def _final_fit(session: Session, forecast: Forecast, pairing: Pairing, seed: int
         session.show(f"Selecting genes: {candidates:,} candidates")
 
     session.show("Selecting genes")
-    fitted = fit(pairing.method, pairing.training, child_seed(seed, RunStream.FINAL_FIT), progress)
+    stream = child_seed(seed, RunStream.FINAL_FIT)
+    fitted, samples = fit_rows(pairing.method, pairing.training, None, stream, progress)
     if forecast.fits > 1:
         forecast.fitted(time.perf_counter() - started)
-    return fitted
+    return fitted, Expression.of(dataset, fitted, samples)
 
 
 def _validated(
