@@ -7,7 +7,8 @@ without a unit say how many times faster it is.
 
 A *candidate* is any subset that the paper's algorithm visits. Many are ruled out unseen, by their
 size alone, or are repeats: *per subset solved* counts only the distinct ones that reach the SVM's
-solver. *Cold* is `subset_scorer` on unrelated subsets, one to a call, with no early exit.
+solver. *Cold* is `subset_scorer` on unrelated subsets, one to a call, with no early exit. An
+error count can differ where a decision is within libsvm's tolerance of a tie.
 """
 
 import time

@@ -62,6 +62,7 @@ COMPONENTS = (
         f"{__name__}.standard:Neighbors",
         _KNN,
         scorer=f"{__name__}.knn:scorer",
+        phrase="a vote of the nearest neighbours",
     ),
     ClassifierSpec(
         "naive-bayes",
@@ -69,6 +70,7 @@ COMPONENTS = (
         f"{__name__}.standard:NaiveBayes",
         (_VAR_SMOOTHING,),
         scorer=f"{__name__}.naive_bayes:NaiveBayesScorer",
+        phrase="Gaussian naive Bayes",
     ),
     ClassifierSpec(
         "lda",
@@ -76,6 +78,7 @@ COMPONENTS = (
         f"{__name__}.standard:Discriminant",
         (_SHRINKAGE,),
         scorer=f"{__name__}.lda:scorer",
+        phrase="linear discriminant analysis",
     ),
     ClassifierSpec(
         "tree",
@@ -83,6 +86,7 @@ COMPONENTS = (
         "sklearn.tree:DecisionTreeClassifier",
         _TREE,
         scorer=f"{__name__}.tree:TreeScorer",
+        phrase="a decision tree",
     ),
     ClassifierSpec(
         "logistic",
@@ -90,6 +94,7 @@ COMPONENTS = (
         f"{__name__}.standard:logistic",
         _LOGISTIC,
         scorer=f"{__name__}.logistic:scorer",
+        phrase="logistic regression with a ridge penalty",
     ),
     *mfsac.COMPONENTS,
 )

@@ -17,21 +17,28 @@ COMPONENTS = (
             _folds("loo"),
             Option("weight", float, 0.85, "Weight of accuracy (w1)", low=0, high=1),
         ),
+        phrase="inner cross-validated accuracy, with a reward for small panels",
     ),
     FitnessSpec(
-        "accuracy", "Share of samples called right", f"{__name__}.accuracy:Accuracy", (_folds(5),)
+        "accuracy",
+        "Share of samples called right",
+        f"{__name__}.accuracy:Accuracy",
+        (_folds(5),),
+        phrase="inner cross-validated accuracy",
     ),
     FitnessSpec(
         "balanced-accuracy",
         "Mean over the classes of the share called right",
         f"{__name__}.accuracy:BalancedAccuracy",
         (_folds(5),),
+        phrase="inner cross-validated balanced accuracy",
     ),
     FitnessSpec(
         "auc",
         "Area under the ROC curve, of each class against the rest",
         f"{__name__}.auc:Auc",
         (_folds(5),),
+        phrase="the inner cross-validated area under the ROC curve",
     ),
     FitnessSpec(
         "error-size",
@@ -50,5 +57,6 @@ COMPONENTS = (
             ),
         ),
         multi_objective=True,
+        phrase="inner cross-validated error and their size",
     ),
 )

@@ -34,12 +34,14 @@ COMPONENTS = (
         "Kruskal-Wallis statistic, corrected for ties",
         f"{_UNIVARIATE}:kruskal",
         p_values=f"{_UNIVARIATE}:kruskal_p_values",
+        phrase="the Kruskal-Wallis test",
     ),
     ScoreSpec(
         "f-test",
         "One-way ANOVA F, which ranks genes as the Fisher score does",
         f"{_UNIVARIATE}:f_test",
         p_values=f"{_UNIVARIATE}:f_p_values",
+        phrase="the F-test of one-way analysis of variance",
     ),
     ScoreSpec(
         "t-test",
@@ -54,18 +56,31 @@ COMPONENTS = (
                 choices=("welch", "zhou-wang"),
             ),
         ),
+        phrase="the t statistic",
     ),
     ScoreSpec(
         "snr",
         "Signal-to-noise ratio: the gap between class means over the sum of their deviations",
         f"{_UNIVARIATE}:snr",
+        phrase="the signal-to-noise ratio",
     ),
-    ScoreSpec("pearson", "Absolute correlation with the class", f"{_UNIVARIATE}:pearson"),
-    ScoreSpec("chi2", "Chi-square of class against low, middle or high", f"{_UNIVARIATE}:chi2"),
+    ScoreSpec(
+        "pearson",
+        "Absolute correlation with the class",
+        f"{_UNIVARIATE}:pearson",
+        phrase="their correlation with the class",
+    ),
+    ScoreSpec(
+        "chi2",
+        "Chi-square of class against low, middle or high",
+        f"{_UNIVARIATE}:chi2",
+        phrase="the chi-square test on three levels of expression",
+    ),
     ScoreSpec(
         "mutual-info",
         "Mutual information between class and low, middle or high, in bits",
         f"{_UNIVARIATE}:mutual_info",
+        phrase="their mutual information with the class",
     ),
     ScoreSpec(
         "relieff",
@@ -73,6 +88,7 @@ COMPONENTS = (
         f"{__name__}.relieff:relieff",
         (Option("n_neighbors", int, 10, "Nearest samples of each class", low=1, tune=(1, 20)),),
         citation="Kononenko 1994, Proceedings of ECML, p. 171",
+        phrase="the ReliefF algorithm",
     ),
     PrefilterSpec(
         "union",
@@ -84,6 +100,7 @@ COMPONENTS = (
         ),
         check=_check_union,
         citation=CEMFE_CITATION,
+        phrase="the union of several rankings",
     ),
     PrefilterSpec(
         "cross-entropy",
@@ -103,6 +120,7 @@ COMPONENTS = (
         ranks=False,
         needs_labels=False,
         citation=CEMFE_CITATION,
+        phrase="removing those that depend on a better-ranked gene",
     ),
     PrefilterSpec(
         "mrmr",
@@ -120,6 +138,7 @@ COMPONENTS = (
             ),
         ),
         citation=MRMR_CITATION,
+        phrase="minimum redundancy and maximum relevance",
     ),
     PrefilterSpec(
         "fcbf",
@@ -137,6 +156,7 @@ COMPONENTS = (
             ),
         ),
         citation="Yu and Liu 2003, Proceedings of ICML, p. 856",
+        phrase="the fast correlation-based filter",
     ),
     PrefilterSpec(
         "cfs",
@@ -144,6 +164,7 @@ COMPONENTS = (
         f"{_MULTIVARIATE}:cfs",
         (Option("patience", int, 5, "Expansions without a gain that end the search", low=1),),
         citation="Hall 1999, PhD thesis, University of Waikato",
+        phrase="correlation-based feature selection",
     ),
     PrefilterSpec(
         "none", "Keep every gene", f"{_UNIVARIATE}:keep_all", ranks=False, needs_labels=False

@@ -62,6 +62,7 @@ COMPONENTS = (
         multi_objective=True,
         check=amosa.check_schedule,
         citation=amosa.CITATION,
+        phrase="archived multi-objective simulated annealing",
     ),
     SearchSpec(
         "nsga2",
@@ -76,6 +77,7 @@ COMPONENTS = (
         fitness="error-size",
         multi_objective=True,
         citation="Deb et al. 2002, IEEE Transactions on Evolutionary Computation 6(2):182",
+        phrase="a non-dominated sorting genetic algorithm",
     ),
     SearchSpec(
         "forward",
@@ -102,6 +104,7 @@ COMPONENTS = (
             Option("swaps", bool, False, "Replace genes while that helps", tune=(False, True)),
         ),
         fitness="balanced-accuracy",
+        phrase="forward selection",
     ),
     SearchSpec(
         "rfe",
@@ -121,6 +124,7 @@ COMPONENTS = (
         ),
         fitness=None,
         citation="Guyon et al. 2002, Machine Learning 46:389",
+        phrase="recursive feature elimination",
     ),
     SearchSpec(
         "top",
@@ -130,6 +134,7 @@ COMPONENTS = (
         fitness=None,
         needs_labels=False,
         check=_check_top,
+        phrase="taking the best-ranked candidates",
     ),
     SearchSpec(
         "none",

@@ -20,11 +20,11 @@ from genehive.registry import registry
 
 
 def names(kind):
-    return [spec.name for spec in registry().components(kind)]
+    return [spec.name for spec in registry().components(kind) if spec.serves("classes")]
 
 
 SEARCHES = names("search")
-SCORING = [spec.name for spec in registry().components("search") if spec.fitness]
+SCORING = [name for name in SEARCHES if registry().get("search", name).fitness]
 OFFLINE = {"umvmo": {"search.views": "correlation", "search.runs": 1, "search.moves": 1}}
 
 

@@ -26,6 +26,7 @@ COMPONENTS = (
         f"{__name__}.selection:mfsac",
         SELECTION_OPTIONS,
         citation=CITATION,
+        phrase="their frequency in supervised gene clusters",
     ),
     ClassifierSpec(
         "mfsac-ec",
@@ -34,5 +35,6 @@ COMPONENTS = (
         OPTIONS,
         selects_genes=True,
         citation=CITATION,
+        phrase="a bootstrap ensemble on supervised gene clusters",
     ),
 )

@@ -30,6 +30,7 @@ COMPONENTS = (
         f"{__name__}.linear:LinearSVM",
         (_C, CLASS_WEIGHT),
         scorer=f"{__name__}.scorer:SvmScorer",
+        phrase="a linear support vector machine",
     ),
     ClassifierSpec(
         "svm-rbf",
@@ -37,5 +38,6 @@ COMPONENTS = (
         "sklearn.svm:SVC",
         (_C, _GAMMA, CLASS_WEIGHT),
         scorer=f"{__name__}.scorer:SvmScorer",
+        phrase="a support vector machine with a Gaussian kernel",
     ),
 )

@@ -85,4 +85,5 @@ SPEC = SearchSpec(
     f"{__name__}.colony:search",
     OPTIONS,
     citation=CITATION,
+    phrase="a modified artificial bee colony",
 )

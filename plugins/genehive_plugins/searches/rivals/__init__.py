@@ -1,5 +1,7 @@
 """Records of the searches that the mABC paper compares itself with, and of random search."""
 
+from typing import Any
+
 from genehive.components import SearchSpec
 from genehive.options import Option
 
@@ -11,11 +13,9 @@ CROSSOVER_RATE = Option(
 _CANDIDATES = Option("candidates", int, 44_000, "Candidates after which the search ends", low=1)
 
 
-def _spec(name: str, summary: str, module: str, *options: Option, citation: str = "") -> SearchSpec:
+def _spec(name: str, summary: str, module: str, *options: Option, **words: Any) -> SearchSpec:
     target = f"{__name__}.{module}:search"
-    return SearchSpec(
-        name, summary, target, (_CANDIDATES, START_GENES, *options), citation=citation
-    )
+    return SearchSpec(name, summary, target, (_CANDIDATES, START_GENES, *options), **words)
 
 
 ABC = _spec(
@@ -42,6 +42,7 @@ ABC = _spec(
         tune=(0, 1),
     ),
     citation="Karaboga and Basturk 2007, Journal of Global Optimization 39:459",
+    phrase="an artificial bee colony",
 )
 
 GA = _spec(
@@ -60,6 +61,7 @@ GA = _spec(
         high=1,
         tune=(0, 1),
     ),
+    phrase="a genetic algorithm",
 )
 
 ACO = _spec(
@@ -89,6 +91,12 @@ ACO = _spec(
         "patience", int, 50, "Rounds without gain before trails are reset", low=1, tune=(20, 500)
     ),
     citation="Stützle and Hoos 2000, Future Generation Computer Systems 16:889",
+    phrase="ant colony optimisation",
 )
 
-SPECS = (ABC, GA, ACO, _spec("random", "Independent random panels", "chance"))
+SPECS = (
+    ABC,
+    GA,
+    ACO,
+    _spec("random", "Independent random panels", "chance", phrase="random search"),
+)
