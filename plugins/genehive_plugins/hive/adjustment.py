@@ -98,7 +98,7 @@ def on_one_scale(X: Floats, y: Ints, cohorts: Ints) -> tuple[Floats, Floats]:
     disagreement, freedom = _unexplained(weighted, roots * np.hstack([by_cohort, by_class]))
     excess = (disagreement - _BEYOND_CHANCE * freedom * noise).clip(0)
     shared = (of_cohorts - disagreement).clip(_LIGHT_RIDGE)
-    return X / np.sqrt(typical)[cohorts, None], (1 - excess / shared).clip(0)
+    return X * np.sqrt(np.median(typical) / typical)[cohorts, None], (1 - excess / shared).clip(0)
 
 
 def _unexplained(values: Floats, design: Floats) -> tuple[Floats, int]:

@@ -57,10 +57,10 @@ class Separation(Fitness):
         X, covariates = np.hsplit(training.X, [self._n_genes])
         if training.cohorts is not None:
             X, self._agreement = on_one_scale(X, self._y, training.cohorts)
-            # Neither still holds on the cohorts' common scale.
-            self._bent, self._levels = False, None if self._levels is None else 0 * self._levels
         adjustment = Adjustment.of(self._y, covariates, training.cohorts)
         self._X = np.ascontiguousarray(adjustment.applied(X)[0])
+        if self._levels is not None:
+            self._levels = adjustment.applied(self._levels[:, None])[0][:, 0]
         self._covariates, self._covariate_centres = adjustment.whitened()
         self._rows = np.arange(len(X))
         self._sums: Sums | None = None

@@ -3,11 +3,10 @@
 Each takes standardised samples, their classes and the sizes wanted, and returns a panel for each.
 """
 
-import abess
 import numpy as np
-from sklearn.feature_selection import RFE, f_classif
+from sklearn.feature_selection import f_classif
 from sklearn.linear_model import LogisticRegression
-from sklearn.svm import SVC, l1_min_c
+from sklearn.svm import l1_min_c
 from sklearn.utils.class_weight import compute_sample_weight
 
 
@@ -19,7 +18,7 @@ def f_test(X, y, sizes):
 def mrmr(X, y, sizes):
     """The default rule of mrmr_selection: F over the mean absolute correlation with the panel.
 
-    The library takes too long for hundreds of fits. The speed table checks that it agrees.
+    The library takes too long for hundreds of fits.
     """
     relevance = np.nan_to_num(f_classif(X, y)[0])
     ranked, redundancy = [relevance.argmax()], 0
@@ -28,18 +27,6 @@ def mrmr(X, y, sizes):
         relevance[ranked[-1]] = -1
         ranked.append((relevance / redundancy).argmax())
     return [np.array(ranked[:size]) for size in sizes]
-
-
-def svm_rfe(X, y, sizes):
-    """Drop a fifth of the genes at a time, and the last 50 one by one."""
-    svm = SVC(kernel="linear", class_weight="balanced")
-    kept = np.arange(X.shape[1])
-    while len(kept) > 50:
-        target = max(50, round(0.64 * len(kept)))
-        step = (len(kept) - target + 1) // 2
-        kept = kept[RFE(svm, n_features_to_select=target, step=step).fit(X[:, kept], y).support_]
-    ranks = RFE(svm, n_features_to_select=min(sizes)).fit(X[:, kept], y).ranking_
-    return [kept[np.argsort(ranks, kind="stable")[:size]] for size in sizes]
 
 
 def l1_logistic(X, y, sizes):
@@ -60,6 +47,8 @@ def l1_logistic(X, y, sizes):
 
 
 def best_subset(X, y, sizes):
+    import abess
+
     kind = abess.LogisticRegression if y.max() == 1 else abess.MultinomialRegression
     weights = compute_sample_weight("balanced", y)
     fits = (kind(support_size=[size]).fit(X, y, sample_weight=weights) for size in sizes)
@@ -69,7 +58,27 @@ def best_subset(X, y, sizes):
 PEERS = {
     "F-test": f_test,
     "mRMR": mrmr,
-    "SVM-RFE": svm_rfe,
     "L1 logistic": l1_logistic,
     "abess": best_subset,
 }
+
+
+def standardised(X, by=None):
+    """Give each gene the mean 0 and the spread 1 that it has in ``by``, and a gap that mean."""
+    by = X if by is None else by
+    spreads = np.nanstd(by, axis=0)
+    return np.nan_to_num((X - np.nanmean(by, axis=0)) / np.where(spreads > 0, spreads, np.inf))
+
+
+def calls(choose, seen, y, unseen, sizes):
+    """Return a class-balanced logistic model's calls, for the selector's panel of each size."""
+    varied = seen.any(axis=0)
+    seen, unseen = seen[:, varied], unseen[:, varied]
+    model = LogisticRegression(class_weight="balanced", max_iter=1000)
+    return [model.fit(seen[:, p], y).predict(unseen[:, p]) for p in choose(seen, y, sizes)]
+
+
+def balanced_error(truth, called):
+    """In %. Whatever is not the true class, a withheld call too, is wrong."""
+    truth, called = np.asarray(truth), np.asarray(called)
+    return 100 * np.mean([np.mean(called[truth == each] != each) for each in np.unique(truth)])
