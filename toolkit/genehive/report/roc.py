@@ -101,14 +101,7 @@ def _band(curve: Curve, predictions: pd.DataFrame, case: str) -> Band:
     members = predictions["class"] == case
     worth = EVIDENCE_PER_SAMPLE if "fold" in predictions else 1.0
     cases, others = (worth * units[side].nunique() for side in (members, ~members))
-    rates = FALSE_RATES[::_BAND_STRIDE]
-    reach = np.array([wilson_interval(rate, others) for rate in rates]).T
-    low, high = (
-        [
-            wilson_interval(height, cases)[end]
-            for height in np.interp(ends, FALSE_RATES, curve.sensitivities)
-        ]
-        for end, ends in enumerate(reach)
-    )
-    low[0] = 0.0
-    return Band(rates, low, high)
+    rates, heights = (np.r_[0, each[::_BAND_STRIDE]] for each in (FALSE_RATES, curve.sensitivities))
+    left, right = np.array([wilson_interval(rate, others) for rate in rates]).T
+    low, high = np.array([wilson_interval(height, cases) for height in heights]).T
+    return Band(FALSE_RATES, np.interp(FALSE_RATES, right, low), np.interp(FALSE_RATES, left, high))

@@ -79,6 +79,7 @@ def _panel(findings: Findings) -> Section:
         "genes": list(zip(rows, expression.substitutes, strict=False)),
         "columns": set(result.genes.dropna(axis=1, how="all")),
         "names": expression.names,
+        "relative": expression.relative,
         "least_correlation": LEAST_CORRELATION,
         "tone": _tone(result),
     }
@@ -106,13 +107,14 @@ def _expression(findings: Findings) -> Section:
         f"{'ref. ' if reference else ''}{expression.names.get(gene, gene)}"
         for gene, reference in zip(result.panel, is_reference, strict=True)
     ]
-    values, classes = expression.panel.set_axis(labels, axis=1), expression.dataset.y
-    charts = {"heat-map": heat_map(values.iloc[:, :_GENES_IN_HEAT_MAP], classes)}
+    seen, classes = expression.seen.set_axis(labels, axis=1), expression.dataset.y
+    charts = {"heat-map": heat_map(seen.iloc[:, :_GENES_IN_HEAT_MAP], classes)}
     if classes is not None and not is_reference.all():
-        markers = values.loc[:, ~is_reference]
+        markers = expression.alone.set_axis(labels, axis=1).loc[:, ~is_reference]
         charts["expression"] = by_class(markers.iloc[:, :_GENES_BY_CLASS], classes)
     shown = {
         "references": is_reference.sum(),
+        "relative": expression.relative,
         "in_heat_map": _GENES_IN_HEAT_MAP,
         "by_class": _GENES_BY_CLASS,
         "most_samples": MOST_SAMPLES_DRAWN,

@@ -18,19 +18,29 @@ from genehive.pipeline.fitting import Fit
 from genehive.results.substitutes import Substitute, substitutes
 from genehive.values.logs import log_like
 
-# A sample's level is read from about this many genes.
-_GENES_FOR_A_LEVEL = 2000
+_CELLS_FOR_LEVELS = 1 << 20
+_REFERENCES_MOVE_BELOW = 0.001
 
 
 @dataclass(frozen=True, eq=False)
 class Expression:
-    """A fit's genes as its preprocessing left them, relative to any reference genes.
+    """A fit's genes on the samples that chose them.
 
-    ``table`` describes each gene of the ``panel``, and ``substitutes`` has a list for each.
+    Parameters
+    ----------
+    seen
+        The panel's values as the classifier gets them.
+    alone
+        The same before any step that sets the panel's genes against each other, so that each
+        speaks for itself. They are ``relative`` to the references if those call for it.
+    table, substitutes
+        A row, and a list, for each gene of the panel.
     """
 
     dataset: Dataset
-    panel: pd.DataFrame
+    seen: pd.DataFrame
+    alone: pd.DataFrame
+    relative: bool
     table: pd.DataFrame
     substitutes: list[list[Substitute]]
     _samples: Preprocessed
@@ -39,25 +49,36 @@ class Expression:
     def of(cls, dataset: Dataset, fitted: Fit, samples: Preprocessed) -> Self:
         """Take what ``fit_rows`` returned for all the samples. Their matrix is not kept."""
         whole, places = align_cohorts(samples.whole), samples.places(fitted.panel)
-        is_reference = np.isin(fitted.panel, fitted.references)
-        values = whole.X[:, places]
-        if is_reference.any():
-            values -= values[:, is_reference].mean(axis=1, keepdims=True)
-        panel = pd.DataFrame(values, dataset.X.index, dataset.X.columns[fitted.panel])
-        table = pd.DataFrame({"gene": panel.columns})
+        genes, is_reference = (
+            dataset.X.columns[fitted.panel],
+            np.isin(fitted.panel, fitted.references),
+        )
+        alone = whole.X[:, places]
+        if relative := _level_misleads(whole, alone[:, is_reference]):
+            alone -= alone[:, is_reference].mean(axis=1, keepdims=True)
+        table = pd.DataFrame({"gene": genes})
         if dataset.symbols is not None:
             table["symbol"] = table["gene"].map(dataset.symbols).fillna("")
         table["role"] = np.where(is_reference, "reference", "marker")
         if whole.y is not None:
-            figures = pd.DataFrame(whole.outcome.gene_figures(values, whole.y))
+            figures = pd.DataFrame(whole.outcome.gene_figures(alone, whole.y))
             if "class" in figures:
-                figures["log2_fold_change"] = _fold_changes(dataset, fitted, figures["class"])
-            figures["p_adjusted"] = _adjusted_p_values(whole, places, values)
-            # A reference moves only against the markers, which says nothing of the gene itself.
+                logs = _logarithms(dataset, fitted, relative)
+                figures["log2_fold_change"] = _gaps(logs, dataset, figures["class"])
+            figures["p_adjusted"] = _adjusted_p_values(whole, places, alone)
+            # A reference was chosen as a yardstick, and not for any difference of its own.
             table = table.join(figures[~is_reference])
             table = table.fillna(dict.fromkeys(figures.select_dtypes(exclude="number"), ""))
         table["detection_rate"] = _detection_rates(dataset, fitted.panel)
-        return cls(dataset, panel, table, substitutes(whole, places), replace(samples, made=None))
+        return cls(
+            dataset=dataset,
+            seen=pd.DataFrame(samples.features(places).X[:, : len(genes)], dataset.X.index, genes),
+            alone=pd.DataFrame(alone, dataset.X.index, genes),
+            relative=relative,
+            table=table,
+            substitutes=substitutes(whole, places),
+            _samples=replace(samples, made=None),
+        )
 
     @property
     def steps(self) -> Steps:
@@ -68,7 +89,7 @@ class Expression:
         """Name by both the panel's genes and substitutes that have a symbol."""
         if (symbols := self.dataset.symbols) is None:
             return {}
-        shown = [*self.panel, *(other.gene for others in self.substitutes for other in others)]
+        shown = [*self.seen, *(other.gene for others in self.substitutes for other in others)]
         return self.named(symbols[symbols.index.isin(shown)].to_dict())
 
     @staticmethod
@@ -88,6 +109,18 @@ class Expression:
         return pd.DataFrame(samples.whole.X[:, places], X.index, genes)
 
 
+def _level_misleads(whole: Training, references: Floats) -> bool:
+    """Whether the references seem to follow the outcome, as they do if most other genes do.
+
+    Otherwise all the genes give the same level as these few, and with less noise.
+    """
+    if whole.y is None or not references.size:
+        return False
+    means, rows = references.mean(axis=1, keepdims=True), np.arange(len(references))
+    [scores] = whole.outcome.associations(means, whole.y, [rows])
+    return bool(whole.outcome.p_values(scores, whole.y)[0] < _REFERENCES_MOVE_BELOW)
+
+
 def _adjusted_p_values(whole: Training, places: Ints, values: Floats) -> Floats:
     """Benjamini and Hochberg's, among all the genes, since the panel was picked from them all."""
     outcome, y, rows = whole.outcome, whole.labels, np.arange(len(values))
@@ -102,29 +135,37 @@ def _adjusted_p_values(whole: Training, places: Ints, values: Floats) -> Floats:
     return scores[places]
 
 
-def _fold_changes(dataset: Dataset, fitted: Fit, classes: pd.Series) -> Floats:
-    """From the file's own values, since a method's need not be in doublings.
+def _logarithms(dataset: Dataset, fitted: Fit, relative: bool) -> Floats:
+    """The panel in doublings, from the file's values, since a method's own need not be in any.
 
-    A sample's level is that of the references or, if the method reads whole samples, of all genes.
+    A sample's level is taken out if the method reads whole samples, or the values are ``relative``.
     """
     X, kind = dataset.X.to_numpy(), dataset.values
-    if kind.scale == "discrete" or dataset.y is None:
-        return np.full(len(classes), np.nan)
-    yardstick = fitted.references
-    if not len(yardstick) and not all(step.transform.per_gene for step in fitted.steps):
-        yardstick = fitted.columns[:: 1 + len(fitted.columns) // _GENES_FOR_A_LEVEL]
-    linear = kind.scale in ("counts", "linear")
-    values, levels = (
-        pd.DataFrame(X[:, genes].clip(0) if linear else log_like(X[:, genes], kind))
-        for genes in (fitted.panel, yardstick)
-    )
-    if len(yardstick):
-        level = levels.mean(axis=1)
-        values = values.div(level.where(level > 0), axis=0) if linear else values.sub(level, axis=0)
-    members = dataset.y.to_numpy(object)[:, None] == classes.to_numpy(object)
-    own, rest = (values.where(side).mean().to_numpy() for side in (members, ~members))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.log2(own / rest) if linear else own - rest
+    some = X[:, fitted.columns[:: 1 + len(fitted.columns) * len(X) // _CELLS_FOR_LEVELS]]
+    values, yardstick = X[:, fitted.panel], X[:, fitted.references] if relative else some
+    levelled = relative or not all(step.transform.per_gene for step in fitted.steps)
+    if kind.scale not in ("counts", "linear"):
+        levels = pd.DataFrame(log_like(yardstick, kind)).mean(axis=1).to_numpy() if levelled else 0
+        return log_like(values, kind) - np.c_[levels] if kind.scale == "log" else np.nan * values
+    background = _background(np.hstack([some, values]))
+    if levelled:
+        levels = pd.DataFrame(yardstick.clip(0)).mean(axis=1)
+        values = values * np.c_[levels.mean() / levels.where(levels > 0)]
+    return np.log2(values.clip(0) + background)
+
+
+def _background(X: Floats) -> float:
+    """What to add before a logarithm: the noise that negative values show, or half a read."""
+    if (X < 0).any():
+        return float(-np.median(X[X < 0]))
+    return float(X[X > 0].min()) / 2 if (X == 0).any() else 0.0
+
+
+def _gaps(logs: Floats, dataset: Dataset, classes: pd.Series) -> Floats:
+    """Each gene's mean in its class, less that in the other samples."""
+    members = np.asarray(dataset.y, object)[:, None] == classes.to_numpy(object)
+    own, rest = (pd.DataFrame(logs).where(side).mean().to_numpy() for side in (members, ~members))
+    return own - rest
 
 
 def _detection_rates(dataset: Dataset, panel: Ints) -> Floats:
