@@ -7,6 +7,7 @@ default of 0.2.0. Peers get standardised genes and a class-balanced logistic mod
 """
 
 import time
+import warnings
 from functools import cache
 
 import numpy as np
@@ -45,7 +46,9 @@ class Cohort:
     def __init__(self, data, folds, repeats):
         self.X, self.y = data.X.to_numpy(), data.y.to_numpy(str)
         splitter = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=0)
-        self.splits = list(splitter.split(self.X, self.y))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The least populated class")
+            self.splits = list(splitter.split(self.X, self.y))
 
     def error(self, called):
         tested = np.concatenate([test for _, test in self.splits[: len(called)]])

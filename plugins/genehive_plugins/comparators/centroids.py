@@ -67,7 +67,7 @@ def shrinkage_path(task: Task, *, size: int | None, folds: int) -> Selection:
             for at, (weights, offsets) in enumerate(map(part.linear, thresholds)):
                 errors[at] += np.sum((unseen @ weights.T + offsets).argmax(axis=1) != y[test])
         threshold = float(thresholds[errors.argmin()])
-        most = min(most, max(1, np.count_nonzero(reaches > threshold)))
+        most = min(most, max(1, int(np.sum(reaches > threshold))))
     learned = {"threshold": threshold, "fudge": whole.fudge}
     return Selection(
         strongest(whole.gaps, most).tolist(), classifier_options=for_classifier(task, learned)

@@ -68,7 +68,7 @@ def solutions(X: Floats, y: Ints, penalties: Iterable[float], l1_ratio: float) -
     fitted = Linear(classes, np.zeros((len(classes), X.shape[1])), np.zeros(len(classes)))
     pulls = _pulls(X, y, fitted.scores(X))
     for penalty in penalties:
-        working, solved = fitted.weights.any(axis=0), False
+        working, solved = np.abs(fitted.weights).max(axis=0) > 0, False
         while len(classes) > 1:
             outside = np.flatnonzero(~working & (pulls > _SLACK * penalty * l1_ratio))
             if not len(outside) and (solved or not working.any()):

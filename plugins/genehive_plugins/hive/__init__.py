@@ -75,7 +75,7 @@ COMPONENTS = (
         gives="log",
         needs_all_values=False,
         does=("depth", "logarithm"),
-        panel_form=f"{__name__}.normalise:panel_form",
+        panel_form=f"{__name__}.references:panel_form",
         keeps="reference",
     ),
     PreprocessSpec(

@@ -89,7 +89,7 @@ class Geometry:
         """Where the rows that correlations come from start, their classes, and their weights."""
         kept = thinned(self.moments.y, _SAMPLES_FOR_CORRELATIONS)
         y = self.moments.y[kept]
-        return self.rows[kept, None] * self.X.shape[1], y, np.bincount(y)[y, None] ** -0.5
+        return self.rows[kept, None] * self.X.shape[1], y, 1 / np.sqrt(np.bincount(y)[y, None])
 
     def believed(self, correlations: Floats) -> Floats:
         shares = self.trust + (1 - self.trust) * correlations * correlations

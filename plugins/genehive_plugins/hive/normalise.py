@@ -13,26 +13,32 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from genehive.contracts import Bools, Floats, Ints, Training, Transform
-from genehive.errors import InputError, unknown_name
 from genehive_plugins.hive.columns import are_unrelated, look_standardised, need_references
+from genehive_plugins.hive.glance import (
+    are_reads,
+    bend_at,
+    constant_genes,
+    known_means,
+    one_read,
+    some_samples,
+    unlogged,
+)
 from genehive_plugins.hive.moments import thinned
 
-_SAMPLES_EXAMINED, _SAMPLES_FOR_A_PANEL = 32, 600
-_LARGEST_LOG = 64
+_SAMPLES_FOR_A_PANEL = 600
 _BLOCK_CELLS = 1 << 17
 _FEWEST_TO_COMPARE = 2
 _NO_SPREAD = 1e-9
 _NAMED = "the reference genes"
-# The line reaches at least this many reads, in all but the shallowest tenth of the libraries.
-_READS_ON_THE_LINE, _SHALLOW = 25, 0.9
+# The line reaches at least this many reads, even in a shallow library.
+_READS_ON_THE_LINE = 25
 # A sample's spread across the panel is held between these quantiles of the training samples'.
 _USUAL_SPREADS = (0.05, 0.95)
-_MOST_REFERENCES, _GENES_FOR_A_REFERENCE = 3, 3
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,8 @@ class SelfNormalise(Transform):
         Where the line turns into a logarithm. None if the values are logarithms already.
     log_base
         Set if counts come as ``log(1 + count)``.
+    of_reads
+        Whether the values come from sequencing reads, so that the level is a depth.
     pattern, spreads
         On a panel, each gene's mean result, and the least and most spread across the genes.
     units
@@ -78,39 +86,39 @@ class SelfNormalise(Transform):
         cls, training: Training, *, bend: float, by: str, reference: tuple[str, ...]
     ) -> SelfNormalise:
         X, kind, base = training.X, training.values.kind, training.values.log_base
-        of_reads = kind in ("counts", "tpm") or base is not None
+        of_reads = are_reads(training.values)
         linear = of_reads or kind == "intensity"
-        some = _unlogged(_some(X), base)
-        usual, none = _means(np.abs(some) if linear else some), np.zeros(X.shape[1], bool)
-        step = cls(usual, none, none, _bend(some, bend) if linear else None, base, of_reads)
+        some = unlogged(some_samples(X), base)
+        usual, none = known_means(np.abs(some) if linear else some), np.zeros(X.shape[1], bool)
+        step = cls(usual, none, none, bend_at(some, bend) if linear else None, base, of_reads)
         if by == "auto" and not training.level_free:
             by = "all"
         step = replace(step, by=by)
         if reference:
-            named = _named(reference, training)
+            named = np.isin(np.arange(len(none)), training.columns_of(reference, "reference gene"))
             step = replace(step, yardstick=named, fixed=named)
         elif kind == "discrete" or (training.max_genes == 1 and by != "all" and not of_reads):
             return step
-        elif not of_reads and kind != "ct" and are_unrelated(training, step.transform):
+        elif not of_reads and are_unrelated(training, step.transform):
             values = step.transform(X)
-            spreads = np.sqrt(_means(np.square(values - _means(values))))
-            return replace(step, units=np.where(_constant(X), 1.0, spreads))
+            spreads = np.sqrt(known_means(np.square(values - known_means(values))))
+            return replace(step, units=np.where(constant_genes(X), 1.0, spreads))
         else:
-            constant = _constant(X)
+            constant = constant_genes(X)
             # Scaling leaves a zero as it is.
             step = replace(step, yardstick=~constant, fixed=constant & ((usual > 0) | (not linear)))
         if not linear:
             return replace(step, standardised=look_standardised(some))
         even = some / step._levels(some)[:, None]
-        least = _READS_ON_THE_LINE * _one_read(even) if of_reads else 0.0
-        return replace(step, bend=max(_bend(even, bend), least))
+        least = _READS_ON_THE_LINE * one_read(even) if of_reads else 0.0
+        return replace(step, bend=max(bend_at(even, bend), least))
 
     def annotated(self, training: Training) -> Training:
         if not self._by_all_genes or self.by == "all" or training.max_genes == 1:
             return training
         X = training.X
         blocks = np.array_split(X, 1 + X.size // _BLOCK_CELLS)
-        levels = np.concatenate([self._levels(_unlogged(each, self.log_base)) for each in blocks])
+        levels = np.concatenate([self._levels(unlogged(each, self.log_base)) for each in blocks])
         bent = self.bend is not None
         return replace(training, levels=np.log(levels) if bent else levels, bent=bent)
 
@@ -127,9 +135,9 @@ class SelfNormalise(Transform):
             return None if self.of_reads else replace(step, yardstick=np.zeros(len(columns), bool))
         if self.by == "auto" and panel.levels is not None:
             levels = panel.levels if self.bend is None else np.exp(panel.levels)
-            if need_references(panel, step._without(_unlogged(panel.X, self.log_base), levels)):
+            if need_references(panel, step._without(unlogged(panel.X, self.log_base), levels)):
                 return None
-        pattern = _means(values := step.transform(panel.X))
+        pattern = known_means(values := step.transform(panel.X))
         step = replace(step, pattern=pattern)
         spreads = step._centred(values)[1]
         cohorts = np.zeros(len(spreads)) if panel.cohorts is None else panel.cohorts
@@ -140,7 +148,7 @@ class SelfNormalise(Transform):
         return replace(step, spreads=np.array([least, most if most > 0 else spreads.max()]))
 
     def transform(self, X: Floats) -> Floats:
-        X = _unlogged(X, self.log_base)
+        X = unlogged(X, self.log_base)
         values = self._without(X, self._levels(X))
         if self.units is not None:
             values /= self.units
@@ -249,75 +257,5 @@ class SelfNormalise(Transform):
         return values - means, np.sqrt(np.square(filled - means).mean(axis=1))
 
 
-def panel_form(
-    training: Training, room: int | None, *, bend: float, by: str, reference: tuple[str, ...]
-) -> tuple[dict[str, Any], list[str]]:
-    """Where the search cannot be trusted to balance its panel, set a few steady genes aside."""
-    of_reads = training.values.scale == "counts" or training.values.log_base is not None
-    if room is not None and room < _FEWEST_TO_COMPARE and not reference:
-        if of_reads and training.max_genes == 1:
-            raise InputError(
-                "A panel-only model of counts needs room for a reference gene, to measure depth, "
-                "and a gene to choose. Raise max_genes to 2 or more."
-            )
-    elif not (reference or training.level_free):
-        step = SelfNormalise.fit(training, bend=bend, by="all", reference=())
-        values = step.transform(_some(training.X))
-        means = values.mean(axis=0)
-        usable = np.flatnonzero(step.yardstick & (means >= _means(means[:, None])))
-        count = (
-            _MOST_REFERENCES
-            if room is None
-            else min(_MOST_REFERENCES, room // _GENES_FOR_A_REFERENCE or 1)
-        )
-        steadiest = usable[np.argsort(values[:, usable].var(axis=0), kind="stable")[:count]]
-        reference = tuple(training.genes.astype(str)[steadiest].tolist())
-    return {"by": "panel", "reference": reference}, list(reference)
-
-
 def _listed(numbers: Floats) -> str:
     return ", ".join(f"{number:.6g}" for number in numbers)
-
-
-def _some(X: Floats) -> Floats:
-    """Return a few samples, at an odd stride so that alternating classes both appear."""
-    return X[:: (len(X) // _SAMPLES_EXAMINED) | 1]
-
-
-def _unlogged(X: Floats, base: float | None) -> Floats:
-    return X if base is None else np.expm1(X.clip(0, _LARGEST_LOG) * np.log(base))
-
-
-def _means(X: Floats) -> Floats:
-    """Return each gene's mean over its known values, or the mean gene's if it has none."""
-    counts = len(X) - np.isnan(X).sum(axis=0)
-    sums = np.nansum(X, axis=0)
-    return np.where(counts, sums / counts.clip(1), sums.sum() / max(1, counts.sum()))
-
-
-def _constant(X: Floats) -> Bools:
-    some = _some(X)
-    constant = ~(np.fmax.reduce(some) > np.fmin.reduce(some))
-    suspects = X.compress(constant, axis=1)
-    constant[constant] = ~(np.fmax.reduce(suspects) > np.fmin.reduce(suspects))
-    return constant
-
-
-def _bend(X: Floats, medians: float) -> float:
-    positive = X[X > 0]
-    return medians * float(np.median(positive)) if len(positive) else 1.0
-
-
-def _one_read(X: Floats) -> float:
-    """Return what a single read comes to in a shallow library, if any is seen to miss genes."""
-    least = np.where(X > 0, X, np.inf).min(axis=1)
-    least = np.where((X == 0).any(axis=1) & np.isfinite(least), least, 0.0)
-    return float(np.quantile(least, _SHALLOW))
-
-
-def _named(reference: tuple[str, ...], training: Training) -> Bools:
-    genes = training.genes.astype(str)
-    for name in reference:
-        if name not in genes:
-            raise unknown_name("reference gene", name, genes.tolist())
-    return np.isin(genes, reference)

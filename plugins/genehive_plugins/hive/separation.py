@@ -12,6 +12,7 @@ from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
+from typing import ClassVar
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Separation(Fitness):
     After a step that leaves each sample's level to the panel, the score allows for that.
     """
 
-    objectives = ("separation",)
+    objectives: ClassVar[tuple[str, ...]] = ("separation",)
     unit_range = True
     repeatable = True
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from genehive.arrays import Floats, Ints, Truth
+from genehive.errors import unknown_name
 from genehive.outcomes import Classes, Outcome
 from genehive.values import Values, recognise_values
 
@@ -96,6 +97,14 @@ class Training:
     @property
     def n_covariates(self) -> int:
         return 0 if self.covariates is None else int(self.covariates.shape[1])
+
+    def columns_of(self, names: Sequence[str], what: str = "gene") -> Ints:
+        """Find genes by name, or refuse one that is not there, calling it a ``what``."""
+        columns = {str(gene): column for column, gene in enumerate(self.genes)} if names else {}
+        for name in names:
+            if name not in columns:
+                raise unknown_name(what, name, columns)
+        return np.array([columns[name] for name in names], np.int64)
 
     def take_genes(self, columns: Ints) -> Training:
         """Keep these columns, in this order."""

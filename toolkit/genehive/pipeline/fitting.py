@@ -13,7 +13,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from genehive.contracts import Ints, Progress, Training
-from genehive.errors import InputError, listing, unknown_name
+from genehive.errors import InputError, listing
 from genehive.method import Method, Stage
 from genehive.models.clinical import Clinical
 from genehive.models.predictor import Prediction, Predictor
@@ -107,7 +107,7 @@ def fit_rows(
     training = given if rows is None else given.take_samples(rows)
     check_fit(method, training)
     labels = training.y
-    columns = np.delete(np.arange(training.X.shape[1]), gene_columns(method.exclude, training))
+    columns = np.delete(np.arange(training.X.shape[1]), training.columns_of(method.exclude))
     training = replace(
         training.take_genes(columns),
         y=None if labels is None else training.outcome.renumbered(labels),
@@ -122,7 +122,7 @@ def fit_rows(
     with one_thread():
         plan, yardsticks = preprocessing_plan(method, training)
         steps, training = fit_steps(plan, training, given.X)
-        forced = gene_columns(list(dict.fromkeys((*method.include, *yardsticks))), training)
+        forced = training.columns_of(list(dict.fromkeys((*method.include, *yardsticks))))
         candidates, found = _choose(method, training, forced, seed, progress)
         rows = np.arange(len(given.X)) if rows is None else rows
         samples = Preprocessed(given, rows, columns, steps, clinical, replace(training, y=labels))
@@ -143,7 +143,7 @@ def fit_rows(
             )
     if record := found.record:
         record = replace(record, front=[(columns[genes], values) for genes, values in record.front])
-    references = np.isin(panel, [*gene_columns(yardsticks, training), *found.references])
+    references = np.isin(panel, [*training.columns_of(yardsticks), *found.references])
     done = (step.transform.describe() for step in samples.panel_steps(panel) or steps)
     fitted = Fit(
         columns=columns,
@@ -178,18 +178,9 @@ def check_fit(method: Method, training: Training) -> None:
             f"The {stage.spec.kind} {stage.name} is for {' or '.join(stage.spec.outcomes)}"
             f", not for {kind}. Use another method, or one of these: {listing(others) or 'none'}."
         )
-    gene_columns(method.include, training)
-    if len(gene_columns(method.exclude, training)) == training.X.shape[1]:
+    training.columns_of(method.include)
+    if len(training.columns_of(method.exclude)) == training.X.shape[1]:
         raise InputError("Every gene is excluded. Exclude fewer.")
-
-
-def gene_columns(names: Sequence[str], training: Training) -> Ints:
-    """Find genes by name."""
-    columns = {str(gene): column for column, gene in enumerate(training.genes)} if names else {}
-    for name in names:
-        if name not in columns:
-            raise unknown_name("gene", name, columns)
-    return np.array([columns[name] for name in names], np.int64)
 
 
 def _choose(

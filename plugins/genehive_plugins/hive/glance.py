@@ -1,0 +1,52 @@
+"""What normalising needs to know of a matrix, mostly from a few of its samples."""
+
+import numpy as np
+
+from genehive.contracts import Bools, Floats
+from genehive.values import Values
+
+_SAMPLES_EXAMINED = 32
+_LARGEST_LOG = 64
+# This share of the libraries is deeper than a shallow one.
+_SHALLOW = 0.9
+
+
+def are_reads(values: Values) -> bool:
+    return values.scale == "counts" or values.log_base is not None
+
+
+def some_samples(X: Floats) -> Floats:
+    """Return a few samples, at an odd stride so that alternating classes both appear."""
+    return X[:: (len(X) // _SAMPLES_EXAMINED) | 1]
+
+
+def unlogged(X: Floats, base: float | None) -> Floats:
+    return X if base is None else np.expm1(X.clip(0, _LARGEST_LOG) * np.log(base))
+
+
+def known_means(X: Floats) -> Floats:
+    """Return each gene's mean over its known values, or the mean gene's if it has none."""
+    counts = len(X) - np.isnan(X).sum(axis=0)
+    sums = np.nansum(X, axis=0)
+    return np.where(counts, sums / counts.clip(1), sums.sum() / max(1, counts.sum()))
+
+
+def constant_genes(X: Floats) -> Bools:
+    some = some_samples(X)
+    constant = ~(np.fmax.reduce(some) > np.fmin.reduce(some))
+    suspects = X.compress(constant, axis=1)
+    constant[constant] = ~(np.fmax.reduce(suspects) > np.fmin.reduce(suspects))
+    return constant
+
+
+def bend_at(X: Floats, medians: float) -> float:
+    """Return this many times the median positive value."""
+    positive = X[X > 0]
+    return medians * float(np.median(positive)) if len(positive) else 1.0
+
+
+def one_read(X: Floats) -> float:
+    """Return what a single read comes to in a shallow library, if any is seen to miss genes."""
+    least = np.where(X > 0, X, np.inf).min(axis=1)
+    least = np.where((X == 0).any(axis=1) & np.isfinite(least), least, 0.0)
+    return float(np.quantile(least, _SHALLOW))
