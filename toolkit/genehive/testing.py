@@ -24,7 +24,8 @@ from genehive.components import Component
 from genehive.contracts import GAVE_UP, NOT_BETTER, Cutoff, Training
 from genehive.errors import InputError
 from genehive.method import Method, Stage
-from genehive.pipeline.classifying import fit_classifier
+from genehive.outcomes import Survival, Tested, follow_up
+from genehive.pipeline.classifying import fit_classifier, fit_rule
 from genehive.pipeline.composing import compose
 from genehive.pipeline.fitting import fit
 from genehive.pipeline.folds import make_folds
@@ -47,6 +48,22 @@ def planted_training(n_classes: int = 3, seed: int = 0) -> Training:
     X[:, -1] = 8.0
     X.flags.writeable = False
     return Training(X, y, genes=np.array([f"g{column}" for column in range(30)], object))
+
+
+def _planted_for(stage: Stage, n_classes: int = 3) -> Training:
+    """The same samples, with an outcome that the stage serves: a class becomes a length of life."""
+    training = planted_training(n_classes)
+    if stage.spec.serves("classes"):
+        return training
+    y = training.labels
+    times = follow_up(np.arange(len(y)) % 5 > 0, 1 + y + np.arange(len(y)) / len(y))
+    return replace(training, y=times, outcome=Survival())
+
+
+def _classifier_for(stage: Stage) -> Stage:
+    if stage.spec.serves("classes"):
+        return named_stage("classifier", "svm")
+    return compose(outcome=Survival.kind).classifier
 
 
 def check_component(
@@ -106,11 +123,11 @@ def _check_preprocess(stage: Stage) -> None:
 
 def _check_prefilter(stage: Stage) -> None:
     for n_classes in (2, 3):
-        kept, again = (run_prefilters([stage], planted_training(n_classes)) for _ in range(2))
+        kept, again = (run_prefilters([stage], _planted_for(stage, n_classes)) for _ in range(2))
         _require(len(kept) == len(set(kept)) > 0 and min(kept) >= 0, "keeps distinct columns")
         _require(np.array_equal(kept, again), "repeats under the same seed")
     _require(
-        run_prefilters([stage], planted_training().take_genes(np.arange(1))) == [0],
+        run_prefilters([stage], _planted_for(stage).take_genes(np.arange(1))) == [0],
         "takes one gene",
     )
 
@@ -118,16 +135,15 @@ def _check_prefilter(stage: Stage) -> None:
 def _check_search(stage: Stage, knowledge: Any) -> None:
     spec = stage.spec
     fitness = named_stage("fitness", spec.fitness) if spec.fitness else None
-    ranking = named_stage("prefilter", "f-test", {"count": 20})
-    _check_method(
-        Method("test", (), (ranking,), stage, fitness, named_stage("classifier", "svm")), knowledge
-    )
+    ranking = (named_stage("prefilter", "f-test", {"count": 20}),) if spec.serves("classes") else ()
+    _check_method(Method("test", (), ranking, stage, fitness, _classifier_for(stage)), knowledge)
 
 
 def _check_method(method: Method, knowledge: Any) -> None:
-    genes = planted_training().genes.tolist()
+    training = _planted_for(method.classifier)
+    genes = training.genes.tolist()
     try:
-        training = replace(planted_training(), resources=load_resources(method, genes, knowledge))
+        training = replace(training, resources=load_resources(method, genes, knowledge))
     except InputError as error:
         _lacks_files(error, knowledge)
         return
@@ -141,7 +157,7 @@ def _check_method(method: Method, knowledge: Any) -> None:
 
 
 def _check_fitness(stage: Stage) -> None:
-    fitness = stage.build(planted_training(), named_stage("classifier", "svm"))
+    fitness = stage.build(_planted_for(stage), _classifier_for(stage))
     values, several = fitness.score(_SUBSETS), len(fitness.objectives) > 1
     _require(several == stage.spec.multi_objective, "declares whether it has several objectives")
     _require(len(fitness.maximize) == len(fitness.objectives), "gives each objective a direction")
@@ -160,8 +176,13 @@ def _check_fitness(stage: Stage) -> None:
 
 
 def _check_classifier(stage: Stage) -> None:
-    training = planted_training()
-    X, y = training.X, training.labels
+    training = _planted_for(stage)
+    X, y, outcome = training.X, training.labels, training.outcome
+    if not stage.spec.serves("classes"):
+        _require(stage.spec.rule, "fits a rule")
+        fitted = Tested(0, np.arange(len(y)), outcome.plain_answers(fit_rule(stage, training), X))
+        _require(outcome.score(y, [fitted]) > 0.6, "learns a planted signal")
+        return
     _require(is_classifier(clone(stage.build())), "is a scikit-learn classifier")
     calls = fit_classifier(stage, X, y).predict(X)
     _require(np.mean(calls == y) > 0.6, "learns a planted signal")

@@ -54,6 +54,7 @@ _PROGNOSIS = FitnessSpec(
     outcomes=_SURVIVAL,
     level_free=True,
     twin="prognosis-size",
+    phrase="the share of the variance of a ridge model's risk score that they explain",
 )
 _CONCORDANCE = FitnessSpec(
     "concordance",
@@ -62,6 +63,7 @@ _CONCORDANCE = FitnessSpec(
     (Option("cv", int, 5, "Inner folds", low=2), _SIZE_PENALTY),
     outcomes=_SURVIVAL,
     twin="concordance-size",
+    phrase="the inner cross-validated concordance index of a Cox model",
     check=_check_cox,
 )
 _LASSO = MethodSpec(
@@ -82,6 +84,7 @@ def _with_size(spec: FitnessSpec) -> FitnessSpec:
         name=f"{spec.name}-size",
         summary=f"The fitness {spec.name} and panel size as two objectives, for a front",
         target=f"{spec.target}Size",
+        phrase=f"{spec.phrase} and, as a second objective, by their size",
         multi_objective=True,
         twin=spec.name,
     )
@@ -93,6 +96,7 @@ COMPONENTS = (
         "The score test of a Cox model of each gene alone",
         f"{__name__}.cox:score_statistics",
         p_values=f"{__name__}.cox:p_values",
+        phrase="the score test of a univariable Cox model",
         outcomes=_SURVIVAL,
         citation=_COX,
     ),
@@ -110,6 +114,7 @@ COMPONENTS = (
             replace(_L1_RATIO, tune=(0.1, 1)),
         ),
         fitness=None,
+        phrase="penalised Cox regression",
         outcomes=_SURVIVAL,
         citation=_COXNET,
     ),
@@ -128,6 +133,7 @@ COMPONENTS = (
             ),
         ),
         rule=f"{__name__}.cox:rule",
+        phrase="a Cox proportional hazards model, with Efron's handling of ties",
         outcomes=_SURVIVAL,
         citation=_COX,
     ),
@@ -140,6 +146,7 @@ COMPONENTS = (
             _L1_RATIO,
         ),
         rule=f"{__name__}.penalised:rule",
+        phrase="a penalised Cox proportional hazards model",
         outcomes=_SURVIVAL,
         citation=_COXNET,
     ),

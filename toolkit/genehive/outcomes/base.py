@@ -85,13 +85,13 @@ class Outcome(ABC):
     def associations(self, X: Floats, y: Truth, trains: Sequence[Ints]) -> Floats:
         """Score every gene by itself in each set of rows, a row of scores each."""
 
+    @abstractmethod
     def p_values(self, associations: Floats, y: Truth) -> Floats:
         """Turn a row of ``associations``, from all the samples, into p-values."""
-        raise NotImplementedError
 
+    @abstractmethod
     def gene_figures(self, X: Floats, y: Truth) -> dict[str, Any]:
         """Describe each gene of a panel by itself, as columns of a table."""
-        raise NotImplementedError
 
     @abstractmethod
     def plain_answers(self, rule: Any, X: Floats) -> Answers:

@@ -7,7 +7,6 @@ import numpy as np
 
 from genehive.arrays import Bools, Floats, Truth
 from genehive.outcomes.cox import RiskSets, fit_cox
-from genehive.outcomes.interval import EVIDENCE_PER_SAMPLE
 from genehive.outcomes.metrics import Z_95
 
 _MOST_MARKS = 6
@@ -49,11 +48,11 @@ def kaplan_meier(y: Truth, marks: Floats) -> dict[str, Any]:
     }
 
 
-def log_rank(y: Truth, high: Bools) -> dict[str, float] | None:
+def log_rank(y: Truth, high: Bools, evidence: float = 1.0) -> dict[str, float] | None:
     """The log-rank test, within cohorts.
 
     ``p_value`` is the textbook's. Held-out groups depend on each other's outcomes, which makes it
-    too small, so ``corrected_p_value`` gives a patient the weight that intervals do.
+    too small, so ``corrected_p_value`` counts a patient as only so much ``evidence``.
     """
     sets = RiskSets(y)
     at_risk = sets.last + 1 - sets.bounds[np.searchsorted(sets.bounds, sets.last, "right") - 1]
@@ -66,16 +65,16 @@ def log_rank(y: Truth, high: Bools) -> dict[str, float] | None:
     return {
         "statistic": statistic,
         "p_value": math.erfc(math.sqrt(statistic / 2)),
-        "corrected_p_value": math.erfc(math.sqrt(statistic * EVIDENCE_PER_SAMPLE / 2)),
+        "corrected_p_value": math.erfc(math.sqrt(statistic * evidence / 2)),
     }
 
 
-def hazard_ratio(y: Truth, values: Floats) -> dict[str, Any] | None:
+def hazard_ratio(y: Truth, values: Floats, evidence: float = 1.0) -> dict[str, Any] | None:
     """The hazard ratio for one unit of ``values``, with an interval that is corrected likewise."""
     (weight,), ((information,),) = fit_cox(values[:, None], RiskSets(y))
     if information < _UNBOUNDED_ERROR**-2:
         return None
-    reach = Z_95 / np.sqrt(information * EVIDENCE_PER_SAMPLE)
+    reach = Z_95 / np.sqrt(information * evidence)
     return {
         "ratio": float(np.exp(weight)),
         "interval": np.exp([weight - reach, weight + reach]).tolist(),

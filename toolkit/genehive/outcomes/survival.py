@@ -31,13 +31,17 @@ _MOST_TOSSES_PER_EVENT = 4
 
 @dataclass(frozen=True)
 class Survival(Outcome):
-    """Judged by Harrell's C within each fold, since two folds' risks are not on one scale."""
+    """Judged by Harrell's C within each fold, since two folds' risks are not on one scale.
+
+    Samples that had no part in any fit are ``independent``, and need no allowance for folds.
+    """
 
     kind = "survival"
     measure = "concordance"
     label = "concordance index"
 
     name: str | None = None
+    independent: bool = False
 
     @property
     def call_names(self) -> tuple[str, ...]:
@@ -121,7 +125,7 @@ class Survival(Outcome):
         tosses = _MOST_TOSSES_PER_EVENT * float(held.y["event"][held.patients(groups)].sum())
         if variance > 0 and 0 < estimate < 1:
             tosses = min(tosses, estimate * (1 - estimate) / variance)
-        return list(wilson_interval(estimate, EVIDENCE_PER_SAMPLE * tosses)) if tosses else [0, 1]
+        return list(wilson_interval(estimate, self._evidence * tosses)) if tosses else [0, 1]
 
     def lead(
         self, y: Truth, groups: Ints | None, tested: Sequence[Tested], rival: Sequence[Tested]
@@ -129,7 +133,7 @@ class Survival(Outcome):
         ours, theirs = _HeldOut.of(y, tested), _HeldOut.of(y, rival)
         variance = _variance(ours.influence(len(y)) - theirs.influence(len(y)), groups)
         gain = ours.estimate() - theirs.estimate()
-        reach = Z_95 * (variance / EVIDENCE_PER_SAMPLE) ** 0.5
+        reach = Z_95 * (variance / self._evidence) ** 0.5
         return [gain - reach, gain + reach]
 
     def figures(self, y: Truth, groups: Ints | None, tested: Sequence[Tested]) -> dict[str, Any]:
@@ -163,16 +167,20 @@ class Survival(Outcome):
             self.call_names[code]: risk_groups.kaplan_meier(y[calls == code], marks)
             for code in np.unique(calls)
         }
-        split = len(curves) > 1
-        return {
-            "at_risk_times": marks.tolist(),
-            "risk_groups": curves,
-            "log_rank": risk_groups.log_rank(y, calls > 0) if split else None,
-            "hazard_ratio": risk_groups.hazard_ratio(y, calls * 1.0) if split else None,
-            "hazard_ratio_per_sd": risk_groups.hazard_ratio(y, risk / risk.std())
-            if split
-            else None,
-        }
+        tests: dict[str, Any] = dict.fromkeys(("log_rank", "hazard_ratio", "hazard_ratio_per_sd"))
+        if len(curves) > 1:
+            tests = {
+                "log_rank": risk_groups.log_rank(y, calls > 0, self._evidence),
+                "hazard_ratio": risk_groups.hazard_ratio(y, calls * 1.0, self._evidence),
+                "hazard_ratio_per_sd": risk_groups.hazard_ratio(
+                    y, risk / risk.std(), self._evidence
+                ),
+            }
+        return {"at_risk_times": marks.tolist(), "risk_groups": curves, **tests}
+
+    @property
+    def _evidence(self) -> float:
+        return 1.0 if self.independent else EVIDENCE_PER_SAMPLE
 
     def figure_lines(self, held_out: Mapping[str, Any]) -> Iterator[str]:
         parts = [f"{held_out['events']} events"]
@@ -187,7 +195,9 @@ class Survival(Outcome):
             low, high = ratio["interval"]
             parts.append(f"hazard ratio {ratio['ratio']:.2f} ({low:.2f} to {high:.2f})")
         if test := held_out["log_rank"]:
-            parts.append(f"corrected log-rank p = {test['corrected_p_value']:.2g}")
+            parts.append(f"log-rank p = {test['corrected_p_value']:.2g}")
+            if not self.independent:
+                parts[-1] += f" ({test['p_value']:.2g} before allowing for the folds' overlap)"
         if parts:
             yield "high against low risk: " + ", ".join(parts)
 

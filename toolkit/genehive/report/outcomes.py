@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import pandas as pd
 
 from genehive.outcomes import Outcome
-from genehive.report import classes
+from genehive.report import classes, survival
 from genehive.report.sections import Section, Tile
 
 
@@ -25,7 +25,7 @@ class View(Protocol):
         """Sentences for a manuscript."""
 
 
-_VIEWS: dict[str, View] = {"classes": classes}
+_VIEWS: dict[str, View] = {"classes": classes, "survival": survival}
 
 
 def view_of(outcome: Outcome) -> View:
