@@ -85,7 +85,7 @@ def with_gaps(data):
 
 @pytest.fixture
 def _no_report(monkeypatch):
-    monkeypatch.setattr("genehive.report.selection.write_report", lambda *_: None)
+    monkeypatch.setattr("genehive.report.selection.write_report", lambda *_, **__: None)
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,7 @@ from genehive.models.calibration import Calibration
 @pytest.fixture(autouse=True)
 def _no_report(monkeypatch):
     """The report has its own tests, and takes most of a small run's time."""
-    monkeypatch.setattr("genehive.report.selection.write_report", lambda *_: None)
+    monkeypatch.setattr("genehive.report.selection.write_report", lambda *_, **__: None)
 
 
 def select(data, method="f-test", **options):

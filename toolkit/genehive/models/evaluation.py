@@ -134,6 +134,9 @@ def evaluate(
         return _of_classes(outcome, cohort, calls, seen)
     if cohort.truth is None or cohort.outcome.kind != outcome.kind:
         return None
+    if not cohort.outcome.strata(cohort.truth)[cohort.labelled].any():
+        return None
+    outcome = replace(outcome, independent=True)  # type: ignore[type-var]
     return Evaluation(**_measured(outcome, cohort, cohort.truth, cohort.labelled, calls, seen))
 
 

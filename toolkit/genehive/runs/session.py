@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from genehive.contracts import Training
 from genehive.files import digest
+from genehive.options import Option
 from genehive.runs.forecast import Forecast
 from genehive.runs.jobs import Crash, Job
 from genehive.runs.preparing import PlannedFit
@@ -18,6 +19,8 @@ from genehive.runs.tracking import Run, Tracker
 from genehive.runs.workers import JOBS, Workers
 from genehive.runs.workspace import Workspace
 from genehive.validation.outer import FoldResult
+
+_FIGURES = Option("figures", tuple, (), "Formats besides SVG", choices=("png", "pdf"))
 
 
 @dataclass(frozen=True)
@@ -29,9 +32,11 @@ class Setting:
     out: str | os.PathLike[str] | None = None
     track: bool = True
     tracking_uri: str | None = None
+    figures: str | Sequence[str] = ()
     status: Callable[[str], None] | None = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "figures", _FIGURES.check(self.figures) if self.figures else ())
         self.workers()  # so that a slip is refused before the data are read
 
     def workers(self) -> Workers:

@@ -74,7 +74,7 @@ def report_cohort(
 
     def write(folder: Path) -> None:
         record.write_tables(folder)
-        write_report(record, folder)
+        write_report(record, folder, figures=setting.figures)
 
     with Session(setting, Workspace.hidden(setting.out, cohort.name, key), Forecast()) as session:
         return replace(record, **session.publish(record.record, write))

@@ -71,7 +71,7 @@ def select(
     trust
         Import paths that a method file may name.
     knowledge
-        A folder from ``genehive knowledge``, for the multi-view method.
+        A folder from ``genehive knowledge``, for a method that needs one.
     validate, folds, repeats, test_size
         Repeated stratified folds; ``folds="loo"``; or repeated splits that hold out ``test_size``.
     permutations
@@ -82,6 +82,8 @@ def select(
         A new folder for the run. By default, one under ``genehive-runs``.
     track, tracking_uri
         Whether to log the run to MLflow, and to which server or store.
+    figures
+        ``"png"``, ``"pdf"`` or both, to have the figures in those formats too.
     status
         Receives a line of progress now and then.
     """
@@ -134,7 +136,7 @@ def select(
             if model:
                 model.save(folder / "model")
                 _write_formula(model, fitted, prepared, folder)
-            write_report(result, expression, model, folder)
+            write_report(result, expression, model, folder, figures=setting.figures)
 
         return replace(result, **session.publish(result.record, write))
 

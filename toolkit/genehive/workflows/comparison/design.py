@@ -106,7 +106,7 @@ class PlannedComparison:
                 from genehive.report.comparison import write_report
 
                 result.write_tables(folder)
-                write_report(result, folder)
+                write_report(result, folder, figures=setting.figures)
 
             return replace(result, **session.publish(result.record, write))
 

@@ -111,7 +111,7 @@ class PlannedTuning:
                 from genehive.report.tuning import write_report
 
                 result.write_tables(folder)
-                write_report(result, folder)
+                write_report(result, folder, figures=setting.figures)
 
             return replace(result, **session.publish(result.record, write))
 
