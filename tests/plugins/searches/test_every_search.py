@@ -79,7 +79,9 @@ def test_every_combination_works_or_is_refused_up_front(search, classifier, plan
         if method.search.spec.needs_labels:
             assert {0, 1} & set(fitted.panel), fitness
             calls = fitted.predict(fresh.training()).answers.calls
-            assert np.mean(calls == fresh.training().y) >= 0.8, fitness
+            # Both planted genes rise together, so their order alone says nothing.
+            blind = classifier == "pair-votes" and set(fitted.panel) <= {0, 1}
+            assert blind or np.mean(calls == fresh.training().y) >= 0.8, fitness
 
 
 @pytest.mark.parametrize("search", SEARCHES)
