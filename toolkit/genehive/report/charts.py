@@ -105,7 +105,6 @@ class Axis:
     limits: tuple[float, float] | None = None
     percent: bool = False
     whole: bool = False
-    log: bool = False
     hidden: bool = False
     names: tuple[str, ...] = ()
     places: tuple[float, ...] = ()

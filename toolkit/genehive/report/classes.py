@@ -49,11 +49,13 @@ def sections(
         "repeated": len(samples) < len(predictions),
         "rate_names": NAMES,
     }
+    # Samples that belong to no patient stand for their own.
+    by_patient = any(row.get("patient", row["sample"]) != row["sample"] for row in wrong)
     listed = {
         "wrong": wrong,
         "most": _MOST_SAMPLES_LISTED,
         "samples": len(samples),
-        "patients": samples["patient"].nunique() if "patient" in samples else None,
+        "patients": samples["patient"].nunique() if by_patient else None,
         "repeated": rates["repeated"],
     }
     return [

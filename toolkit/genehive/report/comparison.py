@@ -31,10 +31,13 @@ def write_report(result: Comparison, folder: Path, *, figures: Sequence[str] = (
     sections = []
     if result.results:
         charts = {"scores": _scores(result)} if result.validation else {}
-        panels = [row | {"panel": _labels(row)} for row in result.panel_rows]
+        names: dict[str, dict[str, str]] = {data: {} for data in result.data}
+        for row in result.panel_rows:
+            symbols = dict(zip(row["panel"], row["symbols"], strict=True))
+            names[row["data"]] |= Expression.named(symbols)
         sections += [
             Section("scores", "Side by side", "side_by_side.html", charts),
-            Section("panels", "The panels", "panels.html", values={"panels": panels}),
+            Section("panels", "The panels", "panels.html", values={"names": names}),
         ]
     if result.difference_rows:
         charts = {"ranks": _critical_difference(result.ranks)} if result.ranks else {}
@@ -56,13 +59,8 @@ def _tone(result: Comparison) -> Tone:
         by_data.setdefault(row["data"], []).append(tone_of(result.outcome, row, signal_of(row)))
     worst = min((max(tones, key=place) for tones in by_data.values()), key=place)
     if worst.look == "good" or not result.validation or len(by_data) == 1:
-        return worst
+        return worst.as_warning()
     return Tone("weak", f"{worst.label}, on at least one data set")
-
-
-def _labels(row: Mapping[str, Any]) -> list[str]:
-    names = Expression.named(dict(zip(row["panel"], row["symbols"], strict=True)))
-    return [name + " [reference]" * (gene in row["references"]) for gene, name in names.items()]
 
 
 def _scores(result: Comparison) -> Chart:

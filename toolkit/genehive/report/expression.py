@@ -68,7 +68,9 @@ def by_class(values: pd.DataFrame, classes: pd.Series) -> Chart:
             for code, own in enumerate(codes == places[:, None])
         ]
         marks.append(Line(*strokes((middles, middles), (places - 0.4, places + 0.4)), colour=INK))
-        return Plot(marks, y=Axis(names=names), title=title, height=max(90, 22 * len(names)))
+        return Plot(
+            marks, Axis("Normalised value"), Axis(names=names), title, max(90, 22 * len(names))
+        )
 
     plots = list(map(plot, values.columns, values.to_numpy()[rows].T, medians.T))
     return Chart(plots, wide=len(plots) > 1, columns=_COLUMNS)

@@ -99,13 +99,11 @@ def save_figures(charts: Mapping[str, Chart], folder: Path, formats: Sequence[st
 
 def _axes(plot: Plot, axes: Axes, width: float, letters: int) -> None:
     x, y = scale_of(plot, "x", width, letters), scale_of(plot, "y", plot.height, letters)
-    axes.set(xscale="log" if x.log else "linear", yscale="log" if y.log else "linear")
     slant: dict[str, Any] = {}
     if plot.x.names and crowded(x, width / 2):
         slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(x.ticks, x.labels, **slant)
     axes.set_yticks(y.ticks, y.labels)
-    axes.minorticks_off()
     axes.set(xlim=(x.start, x.end), xlabel=printable(plot.x.title))
     axes.set(ylim=(y.start, y.end), ylabel=printable(plot.y.title))
     axes.set_title(shortened([plot.title], int(width / _FONT_POINTS))[0], weight="bold")

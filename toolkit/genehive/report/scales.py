@@ -13,7 +13,7 @@ from genehive.report.charts import Axis, Plot, outline
 
 _PIXELS_A_TICK = {"x": 70, "y": 42}
 _PADDING = 0.04
-_ROUND_STEPS = (1, 2, 5, 10)
+_ROUND_STEPS = (0.5, 1, 2, 5, 10)
 
 
 class Scale(NamedTuple):
@@ -21,15 +21,12 @@ class Scale(NamedTuple):
 
     start: float
     end: float
-    log: bool
     ticks: list[float]
     labels: list[str]
 
     def shares(self, values: Floats | Sequence[float]) -> Floats:
         """How far along the axis the values lie, from 0 to 1."""
-        placed = np.log if self.log else np.asarray
-        start, end = placed([self.start, self.end])
-        return (placed(values) - start) / (end - start)
+        return (np.asarray(values) - self.start) / (self.end - self.start)
 
 
 def scale_of(plot: Plot, which: Literal["x", "y"], pixels: float, letters: int) -> Scale:
@@ -39,15 +36,17 @@ def scale_of(plot: Plot, which: Literal["x", "y"], pixels: float, letters: int) 
         ticks = list(axis.places or range(len(axis.names)))
         ends = axis.limits or (min(ticks) - 0.5, max(ticks) + 0.5)
         start, end = ends if which == "x" else ends[::-1]
-        return Scale(start, end, False, ticks, shortened(axis.names, letters))
-    start, end = axis.limits or _span(plot, which, axis.log)
+        return Scale(start, end, ticks, shortened(axis.names, letters))
+    start, end = axis.limits or _span(plot, which)
     if axis.hidden:
-        return Scale(start, end, axis.log, [], [])
+        return Scale(start, end, [], [])
     most = max(2, pixels / _PIXELS_A_TICK[which])
     low, high = sorted((start, end))
-    ticks = _powers(low, high, most) if axis.log else _round_ticks(low, high, most, axis.whole)
-    labels = [f"{100 * tick:.10g}%" if axis.percent else f"{tick:,.10g}" for tick in ticks]
-    return Scale(start, end, axis.log, ticks, labels)
+    ticks = _round_ticks(low, high, most, axis.whole)
+    gaps = np.diff(ticks) if ticks[1:] else [1.0]
+    digits = max(0, math.ceil(-math.log10(gaps[0] * (100 if axis.percent else 1)) - 1e-6))
+    labels = [f"{tick:,.{digits}{'%' if axis.percent else 'f'}}" for tick in ticks]
+    return Scale(start, end, ticks, labels)
 
 
 def shortened(names: Sequence[str], most: int) -> list[str]:
@@ -79,31 +78,23 @@ def _cut(text: str, shared: int, most: int) -> str:
     return f"{text[:head]}…{rest if len(rest) <= room else rest[: room - 1] + '…'}"
 
 
-def _span(plot: Plot, which: str, log: bool) -> tuple[float, float]:
+def _span(plot: Plot, which: str) -> tuple[float, float]:
     values = np.concatenate(
         [[], *(outline(mark)["xy".index(which)].ravel() for mark in plot.marks)]
     )
-    values = np.log(values[values > 0]) if log else values[np.isfinite(values)]
+    values = values[np.isfinite(values)]
     low, high = (values.min(), values.max()) if len(values) else (0.0, 1.0)
     flat = math.isclose(low, high, rel_tol=1e-9, abs_tol=1e-12)
     padding = max(abs(low) * _PADDING, 0.5) if flat else (high - low) * _PADDING
-    ends = np.array([low - padding, high + padding])
-    start, end = np.exp(ends) if log else ends
-    return float(start), float(end)
+    return float(low - padding), float(high + padding)
 
 
 def _round_ticks(low: float, high: float, most: float, whole: bool) -> list[float]:
     least = (high - low) / (most + 1)
     unit = 10.0 ** math.floor(math.log10(least))
-    step = max(next(each * unit for each in _ROUND_STEPS if each * unit >= least), whole)
-    first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
-    return [multiple * step for multiple in range(first, last + 1)]
-
-
-def _powers(low: float, high: float, most: float) -> list[float]:
-    decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    for multiples in ((1, 2, 5), (1, 3), (1,)):
-        ticks = [each * 10.0**decade for decade in decades for each in multiples]
-        if len(ticks := [tick for tick in ticks if low <= tick <= high]) <= most + 1:
+    widest = next(each for each in _ROUND_STEPS if each * unit >= least)
+    for step in (max(each * unit, whole) for each in _ROUND_STEPS[::-1] if each <= widest):
+        first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
+        if last > first:
             break
-    return ticks
+    return [multiple * step for multiple in range(first, last + 1)]

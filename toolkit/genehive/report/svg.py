@@ -109,8 +109,8 @@ def layout(chart: Chart, width: int) -> tuple[list[str], int]:
             parts += [*below, *(_mark(mark, frame) for mark in plot.marks)]
             parts += _y_axis(frame, margins[column], labelled[first + column])
             ends.append(end)
-        top = max(ends)
-    return parts, round(top + _TICK)
+        top = max(ends) + _TICK
+    return parts, round(top)
 
 
 def crowded(scale: Scale, pixels: float) -> bool:

@@ -15,6 +15,10 @@ class Tone(NamedTuple):
     look: Literal["good", "weak", "bad", "plain"]
     label: str
 
+    def as_warning(self) -> "Tone":
+        """For a page about methods, where a clear signal does not make one of them the winner."""
+        return Tone("plain", "") if self.look == "good" else self
+
 
 def tone_of(outcome: Outcome, figures: Mapping[str, Any], signal: Signal | None) -> Tone:
     """``figures`` has the keys of a selection's record."""

@@ -48,7 +48,7 @@ def write_report(result: Tuning, folder: Path, *, figures: Sequence[str] = ()) -
         Section("trials", "The trials", "trials.html", charts),
         Section("data", "The data", "data_sets.html", values={"sets": sets}),
     ]
-    tone = tone_of(result.outcome, result.tuned, signal_of(result.tuned))
+    tone = tone_of(result.outcome, result.tuned, signal_of(result.tuned)).as_warning()
     tone = Tone("bad", "The final test failed") if result.failed else tone
     write_page(folder, "tuning.html", result, sections, figures=figures, tone=tone)
 
