@@ -25,7 +25,7 @@ SAMPLES = 60
 
 def validated(dataset, method="hive", grouped=True):
     """Return the prepared data and the figures of ``select``, without writing a run."""
-    method = genehive.compose(method)
+    method = genehive.compose(method, outcome=dataset.outcome.kind)
     prepared = Prepared(dataset, [method], None)
     pairing = prepared.pair(method)
     training = pairing.training if grouped else replace(pairing.training, groups=None)
@@ -57,6 +57,11 @@ def replicates(rng, copies, r, genes):
     noise = np.sqrt(logs.var(axis=1).mean() * (1 / r - 1))
     owners = rng.permutation(np.repeat(np.arange(20), copies))
     return cohort(logs[owners] + rng.normal(0, noise, (len(owners), genes)), owners % 2)
+
+
+def replicates_of_few_genes(rng, copies, r, genes):
+    """Here detection ends."""
+    return replicates(rng, copies, r, genes)
 
 
 def depth(rng, values, genes):
@@ -91,7 +96,8 @@ def gaps(rng, blank, genes):
 
 
 KINDS = {
-    replicates: {"copies": (2, 3, 5), "r": (0.8, 0.9, 0.99), "genes": (50, 300, 2000)},
+    replicates: {"copies": (2, 3, 5), "r": (0.8, 0.9, 0.99), "genes": (300, 2000)},
+    replicates_of_few_genes: {"copies": (2, 3, 5), "r": (0.8, 0.9, 0.99), "genes": (50, 100)},
     depth: {"values": ("counts", "TPM", "logged counts", "logged TPM"), "genes": (50, 450, 20_000)},
     plates: {"plates": (2, 6), "aligned": (0.8, 0.9, 1.0)},
     gaps: {"blank": ("bright genes", "faint genes", "any genes"), "genes": (50, 1000)},
@@ -112,7 +118,7 @@ def run(make, setting, seed, method):
 
 
 def main():
-    study = Study(__doc__, runs=240, method="hive", kinds=[make.__name__ for make in KINDS])
+    study = Study(__doc__, runs=180, method="hive", kinds=[make.__name__ for make in KINDS])
     totals = []
     for make, grid in KINDS.items():
         if make.__name__ not in study.kinds:
@@ -124,7 +130,8 @@ def main():
         by = [name for name in grid if name != "copies"]
         shares = runs.drop(columns=list(grid)).groupby([runs[name] for name in by], sort=False)
         study.show(
-            make.__name__.capitalize(), shares.mean().assign(runs=shares.size()).reset_index()
+            make.__name__.replace("_", " ").capitalize(),
+            shares.mean().assign(runs=shares.size()).reset_index(),
         )
         totals.append(
             {"kind": make.__name__, "runs": len(runs), **runs.iloc[:, len(grid) :].mean()}

@@ -27,11 +27,11 @@ def has_rare_genes(training: Training) -> bool:
 
 @dataclass(frozen=True)
 class Detected(Transform):
-    """The ``rare`` genes all get the ``level`` that stands for nothing detected."""
+    """The ``rare`` genes all get the ``level`` that stands for nothing detected, or else a gap."""
 
     stored = ("rare", "level")
     rare: Bools
-    level: float
+    level: float | None
 
     @classmethod
     def fit(cls, training: Training, *, share: float) -> Self:
@@ -47,10 +47,11 @@ class Detected(Transform):
         rare[rare] = ~kept
         # Where nothing better is left, as in a table of mutations, these are the genes.
         rare &= np.count_nonzero(~rare) >= max(2, training.max_genes or 0)
-        return cls(rare, float(np.nan_to_num(np.fmin.reduce(some, axis=None))))
+        return cls(rare, limit if np.isfinite(limit) else None)
 
     def transform(self, X: Floats) -> Floats:
-        return np.where(self.rare, self.level, X) if self.rare.any() else X
+        level = np.nan if self.level is None else self.level
+        return np.where(self.rare, level, X) if self.rare.any() else X
 
     def describe(self) -> str:
         if not (count := int(self.rare.sum())):

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from genehive.contracts import Bools, Floats, Ints, Training, Transform
-from genehive.errors import InputError, unknown_name
+from genehive.errors import InputError
 from genehive.values import levels_differ, technical
 from genehive.values.kinds import some_samples
 
@@ -85,7 +85,8 @@ class LogCpm(Transform):
         means = X.mean(axis=0)
         gappy = X[:, np.isnan(means)]
         means[np.isnan(means)] = np.nansum(gappy, axis=0) / np.isfinite(gappy).sum(axis=0).clip(1)
-        measured = _named(reference, training) if reference else np.ones(len(means), bool)
+        measured = np.full(len(means), not reference)
+        measured[training.columns_of(reference, "reference gene")] = True
         shares, keys = means / (means.sum() or 1.0), np.arange(len(means))
         common_depth = None
         if thin and training.y is not None and (log_base or training.values.kind == "counts"):
@@ -119,14 +120,6 @@ class LogCpm(Transform):
             f"{done} Depth differs between the classes, so deeper samples were first thinned to "
             f"{self.common_depth:,.0f} reads."
         )
-
-
-def _named(reference: tuple[str, ...], training: Training) -> Bools:
-    genes = training.genes.astype(str)
-    for name in reference:
-        if name not in genes:
-            raise unknown_name("reference gene", name, genes.tolist())
-    return np.isin(genes, reference)
 
 
 def _depths(X: Floats, shares: Floats, measured: Bools) -> Floats:

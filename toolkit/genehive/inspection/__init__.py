@@ -84,7 +84,7 @@ def _survey(dataset: Dataset) -> tuple[Dataset, Inspection, int]:
     groups, related = related_samples(dataset, logs, populations)
     findings += [*samples.batch_findings(dataset), *related]
     if len(examined):
-        findings += samples.brightness_findings(some, dataset.values, populations)
+        findings += samples.brightness_findings(dataset, some, populations)
         findings += samples.stranger_findings(dataset.X.index, logs, populations)
     findings += genes.gene_findings(X, dataset.X.columns, varies, sums)
     inspection = Inspection(

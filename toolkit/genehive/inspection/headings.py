@@ -20,9 +20,9 @@ DISEASE = frozenset(
     cell celltype node nodes nodal metastasis gleason purity mutation genotype karyotype receptor
     er pr her2 ihc ki67 severity symptoms response responder outcome relapse recurrence progression
     survival vital death event censored followup os pfs dfs rfs dss dmfs efs mmse treatment therapy
-    chemo drug dose ng pg mg ml mmol""".split()
+    chemo drug dose ng pg mg ml mmol cluster louvain leiden""".split()
 )
-"""The disease, its course, and tests of it."""
+"""The disease, its course, tests of it, and clusters that were made from the genes."""
 
 NAMING = frozenset(
     """class classes label labels classification target group type category status state condition

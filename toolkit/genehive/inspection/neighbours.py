@@ -47,10 +47,8 @@ def profiles(logs: Floats) -> Floats:
     return unit_rows(shifts.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS, out=shifts))
 
 
-def damped(rows: Floats) -> Floats:
+def _damped(rows: Floats) -> Floats:
     """Weaken what many samples share, such as a subtype, so that what two share stands out."""
-    if len(rows) > _MOST_DAMPED:
-        return rows
     strengths, patterns = np.linalg.eigh(rows @ rows.T)
     strengths = strengths.clip(0, _STRONGEST_PATTERN * max(1, len(rows) / rows.shape[1]))
     weakened = patterns * np.sqrt(strengths)
@@ -74,6 +72,20 @@ def neighbours_of(asked: Ints, rows: Floats, genes: int) -> Neighbours:
     widest = np.arange(len(asked)), steps.argmax(axis=1)
     surprise = (steps * sizes / usual)[widest].clip(max=genes)
     return Neighbours(nearest, distances, sizes[widest[1]], steps[widest], surprise)
+
+
+def both_views(rows: Floats) -> tuple[Neighbours, Neighbours]:
+    """Return all the samples' neighbours as they best show sets, and as they plainly are."""
+    everyone, genes = np.arange(len(rows)), rows.shape[1]
+    plain = neighbours_of(everyone, rows, genes)
+    if len(rows) > _MOST_DAMPED:
+        return plain, plain
+    near = neighbours_of(everyone, _damped(rows), genes)
+    # Damping weakens a set of many samples too.
+    many = (plain.inside >= _FEW) & (plain.step > _LEAST_STEP_OF_MANY)
+    for ours, theirs in zip(near, plain, strict=True):
+        ours[many] = theirs[many]
+    return near, plain
 
 
 def unit_rows(values: Floats) -> Floats:

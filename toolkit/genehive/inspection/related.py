@@ -10,7 +10,7 @@ from genehive.contracts import Bools, Floats, Ints
 from genehive.dataset import Dataset, codes
 from genehive.errors import counted, listing
 from genehive.inspection.findings import Finding
-from genehive.inspection.neighbours import Neighbours, damped, neighbours_of, profiles
+from genehive.inspection.neighbours import Neighbours, both_views, neighbours_of, profiles
 from genehive.reading import names
 
 _FEWEST_SAMPLES = 4
@@ -110,22 +110,21 @@ def _blocks(rows: Floats) -> list[Ints]:
 
 def _in_block(rows: Floats, outcomes: Ints, populations: Ints) -> tuple[Ints, Ints, Ints]:
     """Return each sample's certain set, its likely set, and its nearest neighbour."""
-    count, genes = rows.shape
-    everyone, weakened = np.arange(count), damped(rows)
-    near = neighbours_of(everyone, weakened, genes)
+    count, (near, plain) = len(rows), both_views(rows)
     first, rank = np.nonzero(np.arange(near.rows.shape[1]) < near.inside[:, None])
     second = near.rows[first, rank]
     pairs = np.column_stack([first, second])
     mutual = np.isin(first * count + second, second * count + first)
     loose, mutual_sets = mutual | (rank == 0), linked(count, pairs[mutual])
     certain = mutual & _are_certain(near, count)[pairs].all(axis=1)
+    among_nearest = np.arange(plain.rows.shape[1]) < near.inside[first, None]
+    certain &= ((plain.rows[first] == second[:, None]) & among_nearest).any(axis=1)
     certain &= ~_in_tight_class(mutual_sets, populations, _MOST_REPLICATES)[first]
     clear = mutual & (near.surprise > _CLEAR)[pairs].all(axis=1)
     clear &= ~_in_tight_class(mutual_sets, populations)[first]
 
     in_clear = np.unique(first[clear])
     common = len(in_clear) >= max(_COMMON * count, 2 * _FEWEST_SETS)
-    plain = near if weakened is rows else neighbours_of(everyone, rows, genes)
     likely = certain
     if common or _would_leak(linked(count, pairs[loose]), near, plain, outcomes, populations):
         loose &= outcomes[first] == outcomes[second]

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from genehive.contracts import Floats, Ints
-from genehive.dataset import Dataset
+from genehive.dataset import Dataset, codes
 from genehive.errors import counted, listing
 from genehive.inspection.findings import Finding
 from genehive.inspection.neighbours import unit_rows
-from genehive.values import Values, technical
+from genehive.values import technical
 
 _FAR = 8
 """A stranger is this many times as far from its class as is usual, in squared distance."""
@@ -67,11 +67,12 @@ def batch_findings(dataset: Dataset) -> Iterator[Finding]:
         )
 
 
-def brightness_findings(some: Floats, values: Values, populations: Ints) -> Iterator[Finding]:
+def brightness_findings(dataset: Dataset, some: Floats, populations: Ints) -> Iterator[Finding]:
     """Look for classes that differ in every gene at once, as scanner settings or depth do."""
-    if not (known := populations >= 0).any() or values.scale == "log":
+    if not (known := populations >= 0).any() or dataset.values.scale == "log":
         return
-    level = technical.shared_level(some[known], values)
+    cohorts = None if dataset.cohorts is None else codes(dataset.cohorts[known])
+    level = technical.shared_level(some[known], dataset.values, cohorts)
     if level is not None and (folds := technical.fold_change(level, populations[known])):
         yield Finding(
             "brightness-confounded",

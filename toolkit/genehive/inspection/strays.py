@@ -26,7 +26,8 @@ _CLINICAL = (
 _ALSO_GENES = frozenset(
     "kit chip efs nodal er pr her2 ki67 receptor cell tumor tumour cancer death type".split()
 )
-_SAYS_GENE = re.compile(r"(?i)gene|marker|probe|protein|rna|mir|orf|antigen|_at$|_SRP$")
+_SAYS_GENE = re.compile(r"(?i)gene|marker|probe|protein|rna|mir|orf|srp|antigen|_at$|\|")
+_SYMBOL_FIRST = re.compile(r"[A-Z][A-Z\d]+[-_.]")
 _PHRASE = re.compile(r"[^\W\d_]{2}[ _]+[^\W\d_]{2}|[a-z]{3}\.[a-z]{3}|%|\w ?\[")
 _LOWER_CASE_WORD = re.compile(r"[a-z]{3}")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
@@ -71,8 +72,9 @@ def _are_stray(names: list[str], some: Floats, values: Values) -> Bools:
         if name.isalpha() and name.isupper():
             clinical[at] = name.lower() in _CLINICAL and name.lower() not in _ALSO_GENES
         elif not _SAYS_GENE.search(name := unsuffixed(name)):
-            phrases[at] = _PHRASE.search(name) is not None
-            lower_case[at] = _LOWER_CASE_WORD.search(name) is not None
+            if not _SYMBOL_FIRST.match(name):  # as in PTPRC_all
+                phrases[at] = _PHRASE.search(name) is not None
+                lower_case[at] = _LOWER_CASE_WORD.search(name) is not None
             clinical[at] = not (headings.words(name) - _ALSO_GENES).isdisjoint(_CLINICAL)
     # Beside mere serial numbers, a word may well be the one gene that has a name.
     lower_case &= are_few(lower_case) and not series

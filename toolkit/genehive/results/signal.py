@@ -11,7 +11,10 @@ Signal = Literal["shown", "not-shown", "confounded"]
 def signal_of(figures: Mapping[str, Any]) -> Signal | None:
     if not (held_out := figures.get("held_out")):
         return None
-    if not _beats_chance(held_out, figures.get("permutation")):
+    # A panel that another laboratory can use once it is adapted has a signal too.
+    adapted = (figures.get("cohorts") or {}).get("adapted_interval")
+    travels = adapted and adapted[0] > held_out["chance"]
+    if not (travels or _beats_chance(held_out, figures.get("permutation"))):
         return "not-shown"
     return "confounded" if (figures.get("confounders") or {}).get("by") else "shown"
 

@@ -47,6 +47,10 @@ def confounders(
     """
     outcome, y, groups = training.outcome, training.labels, training.groups
     tested = [result.tested() for result in results]
+    adapted = any(result.adapted for result in results)
+    if adapted and outcome.interval(y, groups, tested)[0] <= outcome.chance(y, tested):
+        # Then any signal is that of the models as adapted to each cohort.
+        tested = [result.tested(result.adapted) for result in results]
     score, chance = outcome.score(y, tested), outcome.chance(y, tested)
     least = outcome.interval(y, groups, tested)[0]
     used = np.unique(np.concatenate([result.panel for result in results]))
@@ -98,8 +102,8 @@ def confounders(
 def _about_level(found: list[Suspect], *, shown: bool) -> str | None:
     """Say so if the classes differ in a level that the answers do not follow."""
     for suspect in found:
-        if suspect.fold_change:
-            differ = f"The classes differ {suspect.fold_change:.1f}-fold in {suspect.name}"
+        if suspect.difference:
+            differ = f"The classes differ {suspect.difference}"
             if shown:
                 return f"{differ}, which does not explain the calls."
             return f"{differ}. Normalising removed that, and it was the only difference found."

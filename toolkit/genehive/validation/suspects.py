@@ -25,13 +25,13 @@ _GAPS_THAT_MATTER = 0.01
 class Suspect(NamedTuple):
     """Samples that are alike in it share one of the ``bins``; -1 is unknown.
 
-    ``fold_change`` is set for a level that differs between the classes.
+    ``difference`` says how a level differs between the classes, if it does.
     """
 
     name: str
     bins: Ints
     advice: str = ""
-    fold_change: float | None = None
+    difference: str | None = None
 
 
 def suspects(dataset: Dataset, training: Training, used: Ints) -> Iterator[Suspect]:
@@ -93,13 +93,14 @@ def _of_the_assay(dataset: Dataset, training: Training, used: Ints) -> Iterator[
     used = technical.spaced(used, len(X))
     some, in_panels = X.take(others, axis=1), X.take(used, axis=1)
     of_reads = values.scale == "counts" or values.log_base is not None
-    if len(others) and (level := technical.shared_level(some, values)) is not None:
+    level = technical.shared_level(some, values, training.cohorts) if len(others) else None
+    if level is not None:
         populations = training.outcome.populations(training.labels)
-        yield Suspect(
-            "sequencing depth" if of_reads else "overall brightness",
-            _binned(level, training),
-            fold_change=technical.fold_change(level, populations),
-        )
+        name = "sequencing depth" if of_reads else "overall brightness"
+        folds, difference = technical.fold_change(level, populations), None
+        if folds:  # Logarithms do not say what their base is.
+            difference = f"in {name}" if values.kind == "log" else f"{folds:.1f}-fold in {name}"
+        yield Suspect(name, _binned(level, training), difference=difference)
     if values.kind != "discrete":
         columns, marked = np.r_[used, others], dataset.undetected
         both = np.hstack([in_panels, some])

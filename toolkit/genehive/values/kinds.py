@@ -88,6 +88,10 @@ def _kind(X: Floats) -> str:
         short_tailed = sizes.size and sizes.max() <= _LONG_TAIL * np.quantile(sizes, 0.95)
         if short_tailed and _kind_of_all(rest) == "log":
             return "log"
+    # Nor do a few of fractions make counts into something else.
+    fractional = (np.abs(rows - np.rint(rows)) > 0).any(axis=0)
+    if fractional.any() and are_few(fractional) and _kind_of_all(rows[:, ~fractional]) == "counts":
+        return "counts"
     return _kind_of_all(rows)
 
 

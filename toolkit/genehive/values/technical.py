@@ -41,10 +41,11 @@ def as_logs(X: Floats, values: Values) -> Floats:
     return np.arcsinh(X / (np.quantile(some, _BACKGROUND_SHARE) if len(some) else 1.0)) / np.log(2)
 
 
-def shared_level(X: Floats, values: Values) -> Floats | None:
+def shared_level(X: Floats, values: Values, cohorts: Ints | None = None) -> Floats | None:
     """Return each sample's brightness or depth, in log2, if all the bright genes follow it.
 
     Where most genes are up in a class but some are not, that is expression, and no level.
+    Samples of several ``cohorts`` are compared with their own.
     """
     if values.kind == "discrete" or len(X) < 3:
         return None
@@ -52,6 +53,8 @@ def shared_level(X: Floats, values: Values) -> Floats | None:
     means = gene_means(logs)
     bright = means >= np.median(means)
     shifts = logs[:, bright] - means[bright]
+    for cohort in () if cohorts is None else np.unique(cohorts):
+        shifts[cohorts == cohort] -= gene_means(shifts[cohorts == cohort])
     level = _row_medians(shifts)
     shifts = np.where(np.isnan(shifts), level[:, None], shifts)
     level -= level.mean()
