@@ -45,8 +45,15 @@ def bend_at(X: Floats, medians: float) -> float:
     return medians * float(np.median(positive)) if len(positive) else 1.0
 
 
-def one_read(X: Floats) -> float:
-    """Return what a single read comes to in a shallow library, if any is seen to miss genes."""
+def one_read(X: Floats, *, by_length: bool) -> float:
+    """Return what a single read comes to in a shallow library, if any is seen to miss genes.
+
+    Where values may have been divided ``by_length``, it is what a read of a short gene comes to.
+    """
+    if by_length:
+        shallowest = np.argsort(-np.sum(X == 0, axis=1), kind="stable")
+        X = X[shallowest[: max(2, len(X) // 4)]].T
     least = np.where(X > 0, X, np.inf).min(axis=1)
-    least = np.where((X == 0).any(axis=1) & np.isfinite(least), least, 0.0)
-    return float(np.quantile(least, _SHALLOW))
+    telling = (X == 0).any(axis=1) & np.isfinite(least)
+    least = least[telling] if by_length else np.where(telling, least, 0.0)
+    return float(np.quantile(least, _SHALLOW)) if len(least) else 0.0

@@ -110,10 +110,13 @@ class SelfNormalise(Transform):
         if not linear:
             return replace(step, standardised=look_standardised(some))
         even = some / step._levels(some)[:, None]
-        least = _READS_ON_THE_LINE * one_read(even) if of_reads else 0.0
+        least = _READS_ON_THE_LINE * one_read(even, by_length=kind == "tpm") if of_reads else 0.0
         return replace(step, bend=max(bend_at(even, bend), least))
 
     def annotated(self, training: Training) -> Training:
+        if self.of_reads and self.yardstick.any():
+            # A floor would bend the line, and so let depth back in.
+            training = replace(training, done=(*training.done, "detection"))
         if not self._by_all_genes or self.by == "all" or training.max_genes == 1:
             return training
         X = training.X

@@ -11,22 +11,23 @@ from genehive.contracts import Bools, Floats
 from genehive_plugins.hive.moments import Moments
 
 _FALSE_DISCOVERIES = 0.01
-# A gene that differs nearly as much as the panel's best is doing a marker's work, proven or not.
-_NEARLY_THE_BEST = 0.75
+_BARS = np.linspace(2, 8, 61)
+_BY_CHANCE = np.array([erfc(bar / sqrt(2)) / 2 for bar in _BARS])
+# An unproven gene is a reference if it differs less than this share of what the proven ones do:
+# the first where hardly any gene is proven to move its way, and otherwise the second.
+_UNLIKE_ANY, _MUCH_WEAKER, _COMPANY = 0.75, 0.4, 3
+# What moderating the variances adds.
+_PRIOR_FREEDOM = 30
 _FOLLOWS_THE_LEVEL = 0.5
 _FEWEST_UNCHANGED, _CLIMBS = 0.05, 30
 _GENES_EXAMINED = 2000
 
 
 class Evidence(NamedTuple):
-    """Each gene's largest class difference, in standard errors, and whether it is beyond doubt."""
+    """Which of a panel's genes differ beyond doubt, and which serve only as references."""
 
-    strengths: Floats
     proven: Bools
-
-    @property
-    def markers(self) -> Bools:
-        return self.proven | (self.strengths >= _NEARLY_THE_BEST * self.strengths.max(initial=0))
+    references: Bools
 
 
 def weigh(panel: Sequence[int], moments: Moments, levels: Floats, follows: Floats) -> Evidence:
@@ -42,16 +43,33 @@ def weigh(panel: Sequence[int], moments: Moments, levels: Floats, follows: Float
         error = np.sqrt(np.median(variances[usable]) * (1 / sizes[0] + 1 / sizes[code]))
         baselines[code] = _no_change(gaps, by_class[0] - by_class[code], error)
     centres = (moments.means - np.outer(baselines, follows)) / moments.scales
-    strengths, proven = np.zeros(len(panel)), np.zeros(len(panel), bool)
+    strengths = np.zeros(len(panel))
+    proven, in_company = np.zeros((2, len(panel)), bool)
     for a, b in pairs:
         gaps = (centres[a] - centres[b]) / np.sqrt(1 / sizes[a] + 1 / sizes[b])
         own = gaps[list(panel)]
+        # Each direction has its own rate: many genes going up prove nothing of one going down.
+        for sign in (1, -1):
+            bar = _least_proven(sign * gaps, len(pairs), moments.freedom + _PRIOR_FREEDOM)
+            proven |= sign * own >= bar
+            in_company[sign * own > strengths] = np.count_nonzero(sign * gaps >= bar) >= _COMPANY
         np.maximum(strengths, np.abs(own), out=strengths)
-        for at in np.flatnonzero(~proven & (np.abs(own) > 2)):
-            # Each direction has its own rate: many genes going up prove nothing of one going down.
-            by_chance = erfc(abs(own[at]) / sqrt(2)) / 2 * len(gaps) * len(pairs)
-            proven[at] = by_chance < _FALSE_DISCOVERIES * np.count_nonzero(gaps / own[at] >= 1)
-    return Evidence(strengths, proven)
+    if not proven.any():
+        return Evidence(proven, proven)
+    weak = strengths < np.where(in_company, _MUCH_WEAKER, _UNLIKE_ANY) * np.median(
+        strengths[proven]
+    )
+    return Evidence(proven, weak & ~proven)
+
+
+def _least_proven(gaps: Floats, n_tests: int, freedom: int) -> float:
+    """Return the least gap, in standard errors, above which few discoveries are false."""
+    # The t statistics that are as rare as these normal ones.
+    bars = np.sqrt(freedom * np.expm1(np.square(_BARS) / freedom))
+    counts = np.bincount(np.searchsorted(bars, gaps[gaps > bars[0]]) - 1, minlength=len(bars))
+    beyond = np.cumsum(counts[::-1])[::-1]
+    passed = _BY_CHANCE * len(gaps) * n_tests < _FALSE_DISCOVERIES * beyond
+    return float(bars[passed.argmax()]) if passed.any() else np.inf
 
 
 def _no_change(gaps: Floats, as_given: float, error: float) -> float:

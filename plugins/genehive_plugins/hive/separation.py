@@ -135,7 +135,7 @@ class Separation(Fitness):
         if self._levels is None:
             return ()
         genes = self._genes_of(subset)
-        return tuple(compress(genes, ~self._weigh(genes).markers))
+        return tuple(compress(genes, self._weigh(genes).references))
 
     def _weigh(self, genes: Sequence[int]) -> Evidence:
         moments = self._geometry.moments

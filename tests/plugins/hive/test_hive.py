@@ -85,6 +85,12 @@ def test_where_most_genes_go_up_the_others_are_only_references():
     assert set(fitted.references) == set(fitted.panel[fitted.panel >= 400]) != set()
 
 
+def test_weak_markers_among_many_are_not_called_references():
+    X, y = cohort(100, 1000, signal=0)
+    X += np.outer(y, np.random.default_rng(1).normal(0, 0.3, 1000))
+    assert not len(hive(X, y).references)
+
+
 def test_a_brighter_class_is_not_taken_for_markers():
     X, y = cohort(genes=500, signal=0, seed=1)
     X[y == 1, :3] += 3

@@ -105,14 +105,15 @@ def test_a_gap_in_the_panel_does_not_let_brightness_in():
     assert accuracy(fitted, new, y) > 0.95
 
 
-@pytest.mark.parametrize("form", ["counts", "per million", "logged"])
+@pytest.mark.parametrize("form", ["counts", "tpm", "logged"])
 def test_depth_does_not_pass_for_a_class(form):
     rng, y = np.random.default_rng(0), np.arange(200) % 2
     means = rng.lognormal(1.5, 2, 450) * rng.lognormal(0, 0.3, (200, 450))
     X = rng.poisson(means * np.where(y, 0.1, 1)[:, None]).astype(float)
-    X = {"per million": 1e6 * X / X.sum(axis=1, keepdims=True), "logged": np.log2(1 + X)}.get(
-        form, X
-    )
+    rates = X / rng.lognormal(0, 0.9, 450)
+    X = {"counts": X, "tpm": 1e6 * rates / rates.sum(axis=1)[:, None], "logged": np.log2(1 + X)}[
+        form
+    ]
     assert cross_val_score(PanelClassifier(), X, y, cv=4).mean() < 0.6
 
 
@@ -121,7 +122,7 @@ def test_one_gene_is_taken_as_given_unless_it_is_a_count():
     logged, counted = (hive(of_kind(kind, X), y, max_genes=1) for kind in ("log", "counts"))
     assert (len(logged.reads), len(counted.reads)) == (1, 300)
     assert "not normalised" in logged.notes[0]
-    assert "all its genes" in counted.notes[0]
+    assert "all its genes" in " ".join(counted.notes)
     with pytest.raises(InputError, match="room for a reference gene"):
         hive(of_kind("counts", X), y, max_genes=1, panel_only=True)
 

@@ -42,6 +42,8 @@ class Training:
         sample for now.
     bent
         Whether that step's logarithm is an ``asinh``, whose background does not follow the level.
+    done
+        Jobs that an earlier step turned out to have done too, so that later ones are skipped.
     values
         What ``X`` holds at this stage. Left out, it is recognised.
     outcome
@@ -67,6 +69,7 @@ class Training:
     level_free: bool = False
     levels: Floats | None = None
     bent: bool = False
+    done: tuple[str, ...] = ()
     values: Values = _UNDECIDED
     outcome: Outcome = _UNNAMED
 

@@ -44,6 +44,8 @@ def fit_steps(plan: list[Stage], training: Training, borrowed: Floats) -> tuple[
     for stage in plan:
         if stage.spec.takes and training.values.kind not in stage.spec.takes:
             continue
+        if stage.spec.does and stage.spec.does[0] in training.done:
+            continue
         # A copy, since a plugin's transform may hold a view of the samples.
         step = Step(stage.name, deepcopy(stage.spec.load().fit(training, **stage.options)))
         training = step.transform.annotated(training)
