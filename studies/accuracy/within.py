@@ -1,9 +1,10 @@
 """Error within a cohort.
 
-Held-out balanced error in % on twelve public data sets, through `PanelClassifier`, averaged over
-the sets. Everything runs on the same 5 x 5 folds; the table of methods takes the first five. A lead
-is the other's error less hive's, with a 95 % t interval over the sets. `hive-profile` is the
-default of 0.2.0. Peers get standardised genes and a class-balanced logistic model. Needs abess.
+Held-out balanced error in % through `PanelClassifier`, averaged over twelve public data sets, on
+which the method was developed too. The first two tables use 5 x 5 folds, and the others the first
+five of them. A lead is the other's error less hive's, with a 95 % t interval over the sets.
+`hive-profile` is the default of 0.2.0. Peers get standardised genes and a class-balanced logistic
+model. Needs abess.
 """
 
 import time
@@ -37,7 +38,7 @@ FILTERED = {"prefilter": "kruskal", "options": {"prefilter.kruskal.share": 0.065
 SEARCHES = ("mabc", "ga", "amosa")
 COMPARATORS = ("f-test", "mrmr", "svm-rfe", "ktsp", "pam", "lasso", "elastic-net")
 METHODS = {
-    **{name: {"method": name} for name in ("hive", "hive-profile", *COMPARATORS, *SEARCHES)},
+    **{name: {"method": name} for name in ("hive", "hive-profile", *COMPARATORS, "mabc")},
     **{f"hive --prefilter kruskal --search {s}": {"search": s, **FILTERED} for s in SEARCHES},
 }
 
@@ -66,7 +67,7 @@ class Cohort:
     def run_peer(self, choose):
         """Return the error at each size."""
         X, by_fold = self.X, []
-        for train, test in self.splits:
+        for train, test in self.splits[:5]:
             seen, unseen = standardised(X[train]), standardised(X[test], by=X[train])
             by_fold.append(calls(choose, seen, self.y[train], unseen, SIZES))
         return [self.error(called) for called in zip(*by_fold, strict=True)]
@@ -102,13 +103,14 @@ def against_the_old_default(study, names, runs):
     )
 
 
-def against_peers(study, cohorts, runs):
+def against_peers(study, cohorts):
     names = study.size(list(PEERS), quick=["F-test", "mRMR"])
     errors = {name: np.array([each.run_peer(PEERS[name]) for each in cohorts]).T for name in names}
+    hive = {size: np.array([each.run(5, max_genes=size)[0] for each in cohorts]) for size in SIZES}
     rows = []
     for own, other in ((5, 5), (10, 10), (20, 20), (5, 10), (10, 20)):
         at_size = {name: each[SIZES.index(other)] for name, each in errors.items()}
-        best, ours = min(at_size, key=lambda name: at_size[name].mean()), runs("hive", own)[0]
+        best, ours = min(at_size, key=lambda name: at_size[name].mean()), hive[own]
         rows.append(
             {"genes, hive : peer": f"{own} : {other}", "hive": ours.mean()}
             | {name: each.mean() for name, each in at_size.items()}
@@ -144,7 +146,7 @@ def main():
     if "methods" in study.tables:
         every_method(study, cohorts)
     if "peers" in study.tables:
-        against_peers(study, cohorts, runs)
+        against_peers(study, cohorts)
 
 
 if __name__ == "__main__":

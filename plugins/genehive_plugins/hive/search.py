@@ -20,7 +20,7 @@ from genehive_plugins.searches.plain import head_of, wanted_size
 
 _MOST_WITHOUT_A_CAP = 30
 
-Sizing = Callable[[Task, Sequence[InnerFold], Path], int]
+Sizing = Callable[[Task, Sequence[InnerFold], Path], list[int]]
 
 
 def sized_forward(task: Task, *, size: int | None, folds: int) -> Selection:
@@ -60,13 +60,12 @@ def _repeated(task: Task, count: int, folds: int, sizing: Sizing | None) -> Sele
         task.budget.take(0)
         if task.budget.cut_short == "time_limit":
             break
-    length, notes = len(ranking), []
-    if sizing and inner and ranking:
-        length = sizing(task, inner, path)
-        if training.max_genes is not None and length < len(ranking):
-            notes = ["The panel is shorter than the cap: further genes did not hold up."]
-    inner = [fold._replace(genes=fold.genes[:length]) for fold in inner]
-    return Selection(ranking[:length], path, inner_folds=inner, notes=notes)
+    panel = sizing(task, inner, path) if sizing and inner and ranking else ranking
+    notes = []
+    if training.max_genes is not None and len(panel) < len(ranking):
+        notes = ["The panel is shorter than the cap: further genes did not hold up."]
+    inner = [fold._replace(genes=fold.genes[: len(panel)]) for fold in inner]
+    return Selection(panel, path, inner_folds=inner, notes=notes)
 
 
 def _choose_again(objective: Objective, fitness: Fitness, count: int) -> Ints:

@@ -108,8 +108,10 @@ class Separation(Fitness):
         )
 
     def real_length(self, ranking: Sequence[int], folds: Sequence[InnerFold]) -> int:
-        proven = np.flatnonzero(self._weigh(ranking).proven)
-        return max(length_that_holds_up(self._X, self._y, folds), 1 + int(proven.max(initial=0)))
+        return length_that_holds_up(self._X, self._y, folds)
+
+    def proven(self, genes: Sequence[int]) -> Subset:
+        return tuple(compress(genes, self._weigh(genes).proven)) if genes else ()
 
     def held_out_losses(self, folds: Sequence[InnerFold], sizes: Sequence[int]) -> Losses:
         """Brier scores of the discriminant, each size at the temperature that suits it best."""

@@ -1,6 +1,6 @@
-"""Reads a panel's length from how the inner folds' genes did on held-out samples.
+"""Settles a panel from how the inner folds' genes did on held-out samples.
 
-Each rule takes the path of ever longer panels, which leave out forced genes, and returns a length.
+Each rule takes the path of ever longer panels, which leave out forced genes, and returns a panel.
 """
 
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ _SPARE_REFERENCES = 2
 Path = Sequence[Sequence[int]]
 
 
-def real_and_enough(task: Task, folds: Sequence[InnerFold], path: Path) -> int:
+def real_and_enough(task: Task, folds: Sequence[InnerFold], path: Path) -> list[int]:
     """Keep the genes that hold up, to the cap. Without one, keep only as many as are of use."""
     lengths = [len(genes) for genes in path]
     longest, n_forced = lengths[-1], task.n_included
@@ -28,18 +28,21 @@ def real_and_enough(task: Task, folds: Sequence[InnerFold], path: Path) -> int:
     least = min(longest, max(1, 1 + (task.training.levels is not None) - n_forced))
     if (real := task.objective.fitness.real_length(path[-1], folds)) is None:
         real = _first_as_good(task, folds, [length for length in lengths if length >= least])
-    real = max(least, real)
+    # Genes that fit by chance can come before a true marker. It is kept, and they are not.
+    late = task.objective.fitness.proven(path[-1][real:])
+    ranking = list(dict.fromkeys([*path[-1][:real], *late, *path[-1]]))
+    real = max(least, real + len(late))
     shortest = real
     if task.training.max_genes is None:
         shortest = min(real, max(least, _ENOUGH_TO_TRAVEL - n_forced))
     most = min(longest, real + _SPARE_REFERENCES)
     between = [length for length in lengths if shortest < length < most]
-    return _first_as_good(task, folds, sorted({shortest, *between, most}))
+    return ranking[: _first_as_good(task, folds, sorted({shortest, *between, most}))]
 
 
-def fewest_as_good(task: Task, folds: Sequence[InnerFold], path: Path) -> int:
+def fewest_as_good(task: Task, folds: Sequence[InnerFold], path: Path) -> list[int]:
     """Keep the fewest genes that do as well as any number."""
-    return _first_as_good(task, folds, [len(genes) for genes in path])
+    return list(path[-1][: _first_as_good(task, folds, [len(genes) for genes in path])])
 
 
 def _first_as_good(task: Task, folds: Sequence[InnerFold], lengths: Sequence[int]) -> int:

@@ -129,6 +129,10 @@ class Fitness(ABC):
         """Return how far down a ranking the genes are more than noise, if it has a way to tell."""
         return None
 
+    def proven(self, genes: Sequence[int]) -> Subset:
+        """Return those of the genes whose effect is beyond doubt, even among so many."""
+        return ()
+
     def held_out_losses(self, folds: Sequence[InnerFold], sizes: Sequence[int]) -> Losses:
         """If it is ``repeatable``, judge the first genes of each fold on the rows it left out."""
         raise NotImplementedError
