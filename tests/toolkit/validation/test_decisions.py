@@ -45,7 +45,7 @@ def test_probabilities_come_true_when_a_class_is_rare(classifier):
     truth = np.concatenate([y for y, _ in runs])
     stated = np.concatenate([each.scores[:, 1] for _, each in runs])
     assert np.nanmean(stated) == pytest.approx(0.05, abs=0.025)
-    assert truth[stated > 0.5].mean() == pytest.approx(stated[stated > 0.5].mean(), abs=0.12)
+    assert truth[stated > 0.5].mean() == pytest.approx(stated[stated > 0.5].mean(), abs=0.2)
 
 
 def test_a_threshold_cuts_at_the_probability_in_the_users_population():

@@ -45,7 +45,7 @@ def test_differences_are_those_of_the_table_and_find_the_blind_method(result):
         assert row.low <= row.difference <= row.high
     assert len(result.differences) == 9
     assert result.record["ranks"]["mean_ranks"]["=<b>blind</b>"] == 3
-    assert any("does better than =<b>blind</b>" in sentence for sentence in result.verdict)
+    assert any("=<b>blind</b> is unlikely to be chance" in sentence for sentence in result.verdict)
 
 
 def test_overlap_is_the_jaccard_index_of_the_final_panels(result):
@@ -171,7 +171,7 @@ def test_no_winner_is_named_where_a_class_is_a_batch(planted):
     tuned = genehive.tune(data, "f-test", trials=1, track=False, **quick)
     for result in (compared, tuned):
         assert "confounded with batch" in repr(result)
-        assert "may only measure batch" in result.verdict[0]
+        assert "confounded by the batches" in result.verdict[0]
 
 
 def test_each_batch_is_left_out_as_in_select(planted):

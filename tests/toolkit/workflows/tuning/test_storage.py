@@ -44,9 +44,8 @@ def postgres():
 def test_two_workers_share_the_trials(postgres, planted):
     data = planted(shift=1)
     data.X.assign(**{"class": data.y}).to_csv("data.csv")
-    arguments = (
-        f"tune data.csv --method f-test --trials 24 --no-track --jobs 1 --storage {postgres}"
-    )
+    arguments = "tune data.csv --method f-test --trials 24 --holdout 0.25 --no-track --jobs 1"
+    arguments += f" --storage {postgres}"
     command = [Path(sys.executable).with_name("genehive"), *arguments.split(), "--out"]
     workers = [subprocess.Popen([*command, out], stdout=subprocess.DEVNULL) for out in "ab"]
     assert [worker.wait() for worker in workers] == [0, 0]
@@ -62,7 +61,13 @@ def test_two_workers_share_the_trials(postgres, planted):
 
 def test_abandoned_trials_are_finished_as_if_nothing_had_happened(postgres, planted, monkeypatch):
     tune = partial(
-        genehive.tune, planted(shift=1, seed=1), "f-test", trials=12, track=False, jobs=1
+        genehive.tune,
+        planted(shift=1, seed=1),
+        "f-test",
+        trials=12,
+        holdout=0.25,
+        track=False,
+        jobs=1,
     )
     unbroken = tune(out="unbroken").trials.drop(columns="seconds")
     assert "pruned" in set(unbroken["state"])
