@@ -39,6 +39,15 @@ class Covariate:
         return [f"{self.name}={level}" for level in self.levels[1:]] or [self.name]
 
 
+@dataclass(frozen=True)
+class Asked:
+    """How an outcome is read from a sheet, as options write it. ``column`` may be the event's."""
+
+    column: str
+    time_column: str | None = None
+    merge: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """A cohort.
@@ -64,6 +73,8 @@ class Dataset:
         Whether the user or the file said so, and it is no guess that was kept.
     label_name, outcome_columns
         The column that names the outcome, and all that it was read from, in any cohort.
+    asked
+        How the outcome was read, so that a model can read a new cohort's in the same way.
     survival
         In place of ``y``: the columns ``event`` (1 or 0) and ``time``, with NaN where unknown.
     covariates, encoding
@@ -94,6 +105,7 @@ class Dataset:
     values_told: bool = False
     label_name: str | None = None
     outcome_columns: tuple[str, ...] = ()
+    asked: Asked | None = None
     survival: pd.DataFrame | None = None
     covariates: pd.DataFrame | None = None
     encoding: tuple[Covariate, ...] = ()

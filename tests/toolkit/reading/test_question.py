@@ -247,3 +247,37 @@ def test_undetected_values_count_as_low(values, detected, level):
 def test_patients_in_the_second_channel_are_groups():
     data = genehive.read(table(**{"patient id (ch2)": list("ppqqrr")}))
     assert data.groups.tolist() == list("ppqqrr")
+
+
+def test_a_new_cohort_is_read_as_the_training_one_was():
+    asked = read(label_column="site", merge={"soft": ["liver", "lung, left"]}).asked
+    new = table(site=["liver", "liver", "bone", "bone", "", "liver"])
+    cohort = genehive.read(new.iloc[:, :3], new.iloc[:, 3:], asked=asked, needs_labels=False)
+    assert cohort.y.tolist() == ["soft", "soft", "bone", "bone", None, "soft"]
+
+
+def test_labels_that_are_given_come_before_the_training_column():
+    labels = pd.Series(list("xxxyyy"), list("abcdef"))
+    asked = read(label_column="site").asked
+    assert genehive.read(table(), labels, asked=asked, needs_labels=False).classes == ["x", "y"]
+
+
+@pytest.mark.parametrize(("status", "events"), [([1, 2, 2, 1, 2, 1], 3), (list("uvuvuv"), None)])
+def test_a_new_cohort_has_the_training_survival_or_a_reason(status, events):
+    def survival(status, **options):
+        both = table(status=status, months=range(1, 7))
+        return genehive.read(both.iloc[:, :3], both.iloc[:, 3:], **options)
+
+    asked = survival([2, 2, 1, 1, 1, 1], time_column="months", event_column="status=2").asked
+    cohort = survival(status, asked=asked, needs_labels=False)
+    if events:
+        assert cohort.survival["event"].sum() == events
+    else:
+        assert not cohort.has_outcome
+        assert "The outcome was not read" in cohort.notes[-1]
+
+
+def test_a_cohort_to_be_called_may_lack_a_merged_class():
+    with pytest.raises(InputError, match="Unknown class 'V'"):
+        read(merge="late=IV,V")
+    assert "late" in read(merge="late=IV,V", needs_labels=False).classes

@@ -125,6 +125,7 @@ run_options = _together(
     option("--jobs", type=int, metavar="N", help="Worker processes.  [default: as they pay off]"),
     option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask scheduler."),
     option("--out", metavar="DIR", help="Output folder.  [default: a new one in genehive-runs]"),
+    _list_option("--figures", "png,pdf", "Save the figures in these formats too."),
     option("--tracking-uri", metavar="URI", help="MLflow server or store."),
     option("--no-track", "track", flag_value=False, default=True, help="Skip MLflow."),
 )

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genehive.dataset import Dataset
+from genehive.dataset import Asked, Dataset
 from genehive.errors import InputError
 from genehive.reading import roles
 from genehive.reading.assembly import Request, has_infinity
@@ -53,6 +53,7 @@ def read(
     worksheet: str | None = None,
     layer: str | None = None,
     known_genes: Collection[str] = (),
+    asked: Asked | None = None,
     needs_labels: bool = True,
 ) -> Dataset:
     """Read expression values, with their labels if there are any.
@@ -104,6 +105,8 @@ def read(
         The layer of an AnnData, or the measure to take where a file has several of each sample.
     known_genes
         Genes that the file should hold, such as a model's. They show which way it lies.
+    asked
+        How a model's outcome was read. This one is read alike, where the options are silent.
     needs_labels
         False if a sample sheet need not show which of its columns holds the classes.
 
@@ -126,14 +129,17 @@ def read(
         covariates=_covariates(covariates, sources),
         time_column=time_column,
         event_column=event_column,
+        every_class=needs_labels,
+        usual=asked,
     )
     request = Request(
+        usual_label=asked.column if asked else None,
         group_column=group_column,
         batch_column=batch_column,
         taken=question.inputs,
         filtered=tuple(each.column for each in question.where),
         as_genes=() if as_genes is None else tuple(roles.parts_of(as_genes)),
-        may_have_classes=time_column is None,
+        may_have_classes=time_column is None and not (asked and asked.time_column),
         needs_classes=needs_labels and not question.encoding,
     )
     cohorts = read_cohorts(
@@ -160,7 +166,7 @@ def as_dataset(data: Any, **read_options: Any) -> Dataset:
     A sound ``Dataset`` that no option changes is returned as it is.
     """
     given = {key for key, value in read_options.items() if _is_given(value)}
-    changes = given - {"known_genes", "needs_labels"}
+    changes = given - {"known_genes", "asked", "needs_labels"}
     if isinstance(data, Dataset) and not changes and _is_sound(data):
         return data
     return read(data, **read_options)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from genehive.contracts import Floats
-from genehive.dataset import Dataset
+from genehive.dataset import Asked, Dataset
 from genehive.errors import InputError, listing
 from genehive.reading import joining, names, roles
 from genehive.reading.joining import Columns
@@ -23,6 +23,8 @@ class Request:
     ----------
     in_order
         Marks labels that have no IDs by design.
+    usual_label
+        The column that a model's classes came from. It is taken if it is there.
     taken
         Columns that have another role, and so are not guessed to be the classes.
     filtered
@@ -36,6 +38,7 @@ class Request:
     sheet: Columns | None = None
     in_order: bool = False
     label_column: str | None = None
+    usual_label: str | None = None
     group_column: str | None = None
     batch_column: str | None = None
     taken: tuple[str, ...] = ()
@@ -96,6 +99,7 @@ def assemble(matrix: Matrix, request: Request, name: str) -> Dataset:
         values_kind=matrix.unit,
         label_name=label,
         outcome_columns=() if label is None else (label,),
+        asked=None if label is None else Asked(label),
         undetected=undetected,
         own_genes=tuple(own_genes),
     )
@@ -170,7 +174,9 @@ def _choose_columns(
         free, free_own = (
             {key: cells for key, cells in each.items() if key not in taken} for each in (sheet, own)
         )
-        label = roles.default_label(free)
+        usual = names.folded(request.usual_label or "")
+        as_usual = (key for key in sheet or own if usual and names.folded(key) == usual)
+        label = next(as_usual, None) or roles.default_label(free)
         choices = roles.label_candidates(free) if label is None else []
         if label is None and not choices:
             label = matrix.label_column or roles.default_label(free_own)

@@ -151,6 +151,7 @@ def _read_again(old: Dataset, request: Request, annotation: Any) -> Dataset:
     keeps_outcome = request.sheet is None and request.label_column is None
     request = replace(
         request,
+        usual_label=None if keeps_outcome and old.has_outcome else request.usual_label,
         group_column=request.group_column or (None if old.groups is None else _OWN_GROUPS),
         batch_column=request.batch_column or (None if old.batches is None else _OWN_BATCHES),
         may_have_classes=request.may_have_classes
@@ -173,6 +174,7 @@ def _read_again(old: Dataset, request: Request, annotation: Any) -> Dataset:
         **{name: part.reindex(old.X.index).set_axis(new.X.index) for name, part in parts.items()},
         positive_class=old.positive_class if old.positive_class in new.classes else None,
         label_name=old.label_name if keeps_outcome and old.has_outcome else new.label_name,
+        asked=(old if keeps_outcome and old.has_outcome else new).asked,
         values_kind=old.values_kind,
         values_told=old.values_told,
         encoding=old.encoding,

@@ -29,7 +29,7 @@ class Condition:
     def __str__(self) -> str:
         return f"{self.column}{self.sign}{','.join(roles.parts_of(self.wanted))}"
 
-    def holds(self, cells: Sequence[str], what: str | None = None) -> Bools:
+    def holds(self, cells: Sequence[str], what: str = "", *, absent_ok: bool = False) -> Bools:
         """Mark the cells that meet it. An empty cell differs from every entry, and has no order."""
         if self.sign in _ORDERS:
             return self._within_bound(cells)
@@ -40,7 +40,9 @@ class Condition:
             entries = roles.unified(cells, [])
             known = sorted({entry for entry in entries if entry is not None})
             named = [part for part in asked if folded(part) not in gaps]
-            wanted: set[str | None] = {*roles.chosen(what or self.column, named, known)}
+            wanted: set[str | None] = {
+                *roles.chosen(what or self.column, named, known, absent_ok=absent_ok)
+            }
             if not named or any(folded(part) in gaps for part in asked if part.strip()):
                 wanted.add(None)
             matches = np.array([entry in wanted for entry in entries], bool)

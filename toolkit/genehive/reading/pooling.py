@@ -53,6 +53,7 @@ def pool(cohorts: Sequence[Dataset]) -> Dataset:
         annotations=sheet,
         values_kind="log" if mixed else first.values.kind,
         label_name=first.label_name,
+        asked=first.asked,
         outcome_columns=tuple(name for name in sheet if names.folded(str(name)) in outcome),
         survival=pd.concat(times).set_axis(index) if times else None,
         cohorts=pd.Series(

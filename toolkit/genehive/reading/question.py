@@ -1,6 +1,7 @@
 """Puts the user's question to a cohort: which samples, which outcome and which covariates."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
@@ -8,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genehive.dataset import Covariate, Dataset
+from genehive.dataset import Asked, Covariate, Dataset
 from genehive.errors import InputError, listing
 from genehive.reading import names, roles
-from genehive.reading.conditions import Condition, condition
+from genehive.reading.conditions import Condition, condition, conditions
 from genehive.reading.covariates import describe_covariate, encode_covariates
 from genehive.reading.events import read_events, read_times
 from genehive.reading.tables import texts_of
@@ -20,7 +21,11 @@ from genehive.reading.tissues import BARCODE_TYPE, barcode_types
 
 @dataclass(frozen=True)
 class Question:
-    """The options of ``read`` that apply once the samples have their annotations."""
+    """The options of ``read`` that apply once the samples have their annotations.
+
+    A cohort that is only to be called need not have ``every_class`` that a merge names. Where the
+    options are silent, its outcome is read in the ``usual`` way, which is the model's.
+    """
 
     where: Sequence[Condition] = ()
     merge: Sequence[Condition] = ()
@@ -29,6 +34,8 @@ class Question:
     covariates: Any = ()
     time_column: str | None = None
     event_column: str | None = None
+    every_class: bool = True
+    usual: Asked | None = None
 
     def __post_init__(self) -> None:
         if self.time_column is not None and self.event_column is None:
@@ -64,8 +71,13 @@ class Question:
             dataset = _meeting(each, dataset)
         if self.time_column is not None and self.event_column is not None:
             dataset = _with_survival(dataset, self.time_column, self.event_column)
+        elif self.usual and self.usual.time_column and dataset.survival is None:
+            dataset = _with_usual_survival(dataset, self.usual.time_column, self.usual.column)
         if self.merge:
-            dataset = _merged(dataset, self.merge)
+            dataset = _merged(dataset, self.merge, self.every_class)
+        elif self.usual and self.usual.merge:
+            with suppress(InputError):  # no labels, or words where a number was cut
+                dataset = _merged(dataset, conditions(self.usual.merge, "", ""), every_class=False)
         if self.classes:
             y = _labels(dataset, "--classes")
             kept = roles.chosen("class", self.classes, dataset.classes) or dataset.classes
@@ -94,6 +106,16 @@ class Question:
         said = (f"{each.name} ({listing(each.levels) or 'a number'})" for each in encoding)
         notes = (*dataset.notes, f"Covariates: {'; '.join(said)}.")
         return replace(dataset, covariates=covariates, encoding=tuple(encoding), notes=notes)
+
+
+def _with_usual_survival(dataset: Dataset, time_column: str, event_column: str) -> Dataset:
+    """A cohort is called even if its outcome cannot be read as the training one's was."""
+    if names.folded(time_column) not in map(names.folded, _sheet(dataset)):
+        return dataset
+    try:
+        return _with_survival(dataset, time_column, event_column)
+    except InputError as error:
+        return replace(dataset, notes=(*dataset.notes, f"The outcome was not read. {error}"))
 
 
 def _sheet(dataset: Dataset) -> pd.DataFrame:
@@ -156,16 +178,18 @@ def _with_survival(dataset: Dataset, time_column: str, event_column: str) -> Dat
         survival=survival,
         label_name=event,
         outcome_columns=(event, time),
+        asked=Asked(event_column, time),
         notes=notes,
     )
 
 
-def _merged(dataset: Dataset, merges: Sequence[Condition]) -> Dataset:
+def _merged(dataset: Dataset, merges: Sequence[Condition], every_class: bool) -> Dataset:
     y, notes = _labels(dataset, "--merge"), list(dataset.notes)
     new_name: dict[str, str] = {}
     for merge in merges:
-        members = list(compress(dataset.classes, merge.holds(dataset.classes, "class")))
-        if not members:
+        held = merge.holds(dataset.classes, "class", absent_ok=not every_class)
+        members = list(compress(dataset.classes, held))
+        if not members and every_class:
             raise InputError(f"--merge {merge} names no class. Write it as in early=I,II.")
         for member in members:
             if new_name.setdefault(member, merge.column) != merge.column:
@@ -173,9 +197,12 @@ def _merged(dataset: Dataset, merges: Sequence[Condition]) -> Dataset:
                     f"--merge puts {member} in both {new_name[member]} and {merge.column}. "
                     "Name each class once."
                 )
-        notes.append(f"The class {merge.column} is {listing(members)}.")
+        notes += [f"The class {merge.column} is {listing(members)}."] * bool(members)
     merged = pd.Series([new_name.get(name, name) for name in y], y.index, object, y.name)
-    return replace(dataset, y=merged, notes=tuple(notes))
+    asked = dataset.asked and replace(
+        dataset.asked, merge=(*dataset.asked.merge, *map(str, merges))
+    )
+    return replace(dataset, y=merged, asked=asked, notes=tuple(notes))
 
 
 def _positive(name: object, dataset: Dataset) -> str:

@@ -3,13 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import nullcontext, suppress
 from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from genehive.arrays import Floats
-from genehive.errors import listing, unknown_name
+from genehive.errors import InputError, listing, unknown_name
 from genehive.reading import names
 from genehive.reading.joining import Columns
 from genehive.reading.names import folded
@@ -46,7 +47,7 @@ def find(what: str, name: object, known: Collection[str]) -> str:
             return each
     # Among Stage I, Stage II and so on, the word that most share may be left out.
     for word, count in Counter(folded(each).partition(" ")[0] for each in known).most_common(1):
-        for each in known if 2 * count > len(known) > 1 else ():
+        for each in known if 2 * count > len(known) else ():
             if folded(each) == f"{word} {folded(text)}":
                 return each
     raise unknown_name(what, text, filter(None, known))
@@ -127,7 +128,9 @@ def unified(cells: Sequence[str], notes: list[str]) -> list[str | None]:
     return [usual.get(cell) for cell in cells]
 
 
-def chosen(what: str, asked: object, known: Collection[str]) -> list[str]:
+def chosen(
+    what: str, asked: object, known: Collection[str], *, absent_ok: bool = False
+) -> list[str]:
     """Resolve a list of names, or one text with commas between them."""
     parts = [part for part in parts_of(asked) if part.strip()]
     # A name may have a comma in it, so the longest run of parts that makes one wins.
@@ -136,7 +139,8 @@ def chosen(what: str, asked: object, known: Collection[str]) -> list[str]:
     while parts:
         runs = [run for run in by_parts if tuple(map(folded, parts[: len(run)])) == run]
         run = max(runs, key=len, default=None)
-        found.append(by_parts[run] if run else find(what, parts[0].strip(), known))
+        with suppress(InputError) if absent_ok else nullcontext():
+            found.append(by_parts[run] if run else find(what, parts[0].strip(), known))
         del parts[: len(run) if run else 1]
     return found
 

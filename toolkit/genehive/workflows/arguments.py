@@ -16,7 +16,9 @@ from genehive.validation.plan import Plan
 
 METHOD_ARGUMENTS = (*STAGES, "options", "trust", *(limit.name for limit in LIMITS))
 READ_ARGUMENTS = tuple(
-    name for name in inspect.signature(read).parameters if name not in ("path", "needs_labels")
+    name
+    for name in inspect.signature(read).parameters
+    if name not in ("path", "asked", "needs_labels")
 )
 PLAN_ARGUMENTS = tuple(field.name for field in fields(Plan))
 _SETTING_ARGUMENTS = tuple(field.name for field in fields(Setting))
