@@ -35,6 +35,10 @@ _KEYS = {
 _FILE_KEYS = ("labels", "annotation", "knowledge")
 # These name files or genes.
 _LIST_KEYS = ("include", "exclude", "signature", "candidates")
+_NAMES_KEYS = (
+    *("preprocess", "prefilter", "objective", "methods"),
+    *("classes", "label_column", "covariates", "as_genes"),
+)
 
 
 def run_study(
@@ -111,15 +115,25 @@ def _arguments(kind: str, table: Mapping[str, Any], folder: Path, beside: Path) 
     arguments |= {
         key: _located(table[key], folder) for key in ("data", *_FILE_KEYS) if key in table
     }
-    for key in set(_LIST_KEYS) & set(table):
-        names = split_names(table[key])
-        found = [str(folder / name) if (folder / name).is_file() else name for name in names]
-        arguments[key] = found[0] if len(found) == 1 else found
+    arguments |= _gene_lists(table, folder)
+    if isinstance(entries := table.get("methods"), list):
+        arguments["methods"] = [
+            each | _gene_lists(each, folder) if isinstance(each, dict) else each for each in entries
+        ]
     if "method" in table:
         arguments["method"] = _method_source(table["method"], beside)
     if "seed" in table:
         arguments["random_state"] = arguments.pop("seed")
     return arguments
+
+
+def _gene_lists(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    lists = {}
+    for key in set(_LIST_KEYS) & set(table):
+        names = split_names(_require(table[key], str | list, key, "a name or a list"))
+        found = [str(folder / name) if (folder / name).is_file() else name for name in names]
+        lists[key] = found[0] if len(found) == 1 else found
+    return lists
 
 
 def _checked(table: Mapping[str, Any], known: tuple[str, ...], where: str) -> dict[str, Any]:
@@ -129,7 +143,7 @@ def _checked(table: Mapping[str, Any], known: tuple[str, ...], where: str) -> di
             raise unknown_name(f"key of {where}", key, set(known) - {"trust"})
         if key in ("options", "space"):
             value = _flattened(_require(value, dict, key, "a table"))
-        elif key in ("preprocess", "prefilter", "objective", "classes", "methods"):
+        elif key in _NAMES_KEYS:
             _require(value, str | list, key, "a name or a list")
         elif key in ("search", "fitness", "classifier", "method", "name") or "_column" in key:
             _require(value, str, key, "a name in quotes")
