@@ -11,7 +11,7 @@ import numpy as np
 
 from genehive.contracts import Bools, Floats, Training, Transform
 from genehive.errors import counted
-from genehive.values.kinds import some_samples
+from genehive.values import some_samples
 
 # In a large class, a share that is surely above this will do: a marker of some tumours only.
 _RARE, _ERRORS = 0.2, 3.0

@@ -12,8 +12,7 @@ from typing import Self
 import numpy as np
 
 from genehive.contracts import Bools, Floats, Training, Transform
-from genehive.values import levels_differ, undetected
-from genehive.values.kinds import some_samples
+from genehive.values import levels_differ, some_samples, undetected
 
 _CONFOUNDED_P = 0.01
 _CONFOUNDED_ODDS = 1.1

@@ -12,28 +12,19 @@ import numpy as np
 
 from genehive.contracts import Bools, Floats, Ints, Training, Transform
 from genehive.errors import InputError
-from genehive.values import levels_differ, technical
-from genehive.values.kinds import some_samples
+from genehive.values import level_is_measurable, levels_differ
 
 _CONFOUNDED_P = 0.05
 _CONFOUNDED_RATIO = 1.25
 _COMMON_DEPTH_QUANTILE = 0.1
 _LARGEST_LOG = 64
 _MOST_REFERENCE_GENES = 3
-# The error of a depth, in log2, that is small in itself; or the spread of depths that dwarfs it.
-_SMALL_ERROR, _SPREAD_IN_ERRORS = 0.25, 2
 
 
 def are_counts(training: Training) -> bool:
-    """Whether these are reads, of genes enough that markers will not be taken for depth."""
     values = training.values
-    if not (values.scale == "counts" or values.log_base) or training.X.shape[1] < 2:
-        return False
-    some = some_samples(training.X)
-    logs = technical.as_logs(some[:, technical.spaced(np.arange(some.shape[1]), len(some))], values)
-    shifts = np.nan_to_num(logs - technical.gene_means(logs))
-    error = np.sqrt(shifts.var(axis=1, ddof=1).mean() / shifts.shape[1])
-    return bool(error < max(_SMALL_ERROR, shifts.mean(axis=1).std() / _SPREAD_IN_ERRORS))
+    of_reads = values.scale == "counts" or values.log_base is not None
+    return of_reads and level_is_measurable(training.X, values)
 
 
 def by_reference_genes(

@@ -88,7 +88,8 @@ def _survey(dataset: Dataset) -> tuple[Dataset, Inspection, int]:
         findings += samples.stranger_findings(dataset.X.index, logs, populations)
     findings += genes.gene_findings(X, dataset.X.columns, varies, sums)
     inspection = Inspection(
-        *X.shape,
+        samples=len(X),
+        genes=X.shape[1],
         classes=class_sizes(dataset),
         missing=int(np.count_nonzero(gaps)),
         scale=dataset.values.scale,

@@ -5,9 +5,10 @@ that are exponentially distributed, the k-th with a mean that falls as 1/k, what
 genes. A step many times that mean marks the edge of a set of related samples.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from genehive.contracts import Floats, Ints
 from genehive.values import technical
@@ -39,12 +40,12 @@ class Neighbours(NamedTuple):
 def profiles(logs: Floats) -> Floats:
     """Return rows of length 1 whose products are the samples' correlations, every gene alike."""
     gaps = np.isnan(logs)
-    shifts = (logs - technical.gene_means(logs)).astype(np.float32)
+    shifts: NDArray[Any] = (logs - technical.gene_means(logs)).astype(np.float32)
     shifts[gaps] = 0
     shifts -= shifts.sum(axis=1, keepdims=True) / (~gaps).sum(axis=1, keepdims=True).clip(1)
     shifts[gaps] = 0
     shifts /= shifts.std(axis=0) + np.float32(1e-12)
-    return unit_rows(shifts.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS, out=shifts))
+    return unit_rows(shifts.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS))
 
 
 def _damped(rows: Floats) -> Floats:

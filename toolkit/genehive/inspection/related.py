@@ -44,7 +44,7 @@ def related_samples(dataset: Dataset, logs: Floats, populations: Ints) -> Relate
     owners = np.arange(len(index)) if given is None else pd.factorize(given)[0]
     # Groups of one sample each are the user's word that they are separate subjects.
     separate = given is not None and given.is_unique
-    findings = []
+    findings: list[Finding] = []
     for kind, reason, sets in _sets(dataset, logs, populations, separate=separate):
         pairs = _as_pairs(sets)
         if (news := np.isin(sets, sets[owners != owners[pairs[:, 0]]])).any():

@@ -89,7 +89,7 @@ def _kind(X: Floats) -> str:
         if short_tailed and _kind_of_all(rest) == "log":
             return "log"
     # Nor do a few of fractions make counts into something else.
-    fractional = (np.abs(rows - np.rint(rows)) > 0).any(axis=0)
+    fractional = np.fmax.reduce(np.abs(rows - np.rint(rows))) > 0
     if fractional.any() and are_few(fractional) and _kind_of_all(rows[:, ~fractional]) == "counts":
         return "counts"
     return _kind_of_all(rows)
@@ -119,7 +119,7 @@ def _are_cycles(X: Floats, genes: Iterable[str], undetected: Bools | None) -> bo
     if not np.fmin.reduce(some[0]) > _EARLIEST_CYCLE or not (known := ~np.isnan(some)).any():
         return False
     means = some.sum(axis=0, where=known) / known.sum(axis=0).clip(1)
-    if np.median(means[seen := known.any(axis=0)]) < _LEAST_TYPICAL_CYCLE:
+    if np.median(means[seen := known.sum(axis=0) > 0]) < _LEAST_TYPICAL_CYCLE:
         return False
     at_most, a_cycle_less = ((some == np.nanmax(some) - less).sum() for less in (0, 1))
     if np.nanmax(some) in _LAST_CYCLES and at_most > 2 * (a_cycle_less + 1):

@@ -9,7 +9,7 @@ import numpy as np
 
 from genehive.arrays import Bools, Floats, Ints
 from genehive.values.depth import levels_differ
-from genehive.values.kinds import Values
+from genehive.values.kinds import Values, some_samples
 
 _CELLS_EXAMINED, _FEWEST_EXAMINED, _MOST_EXAMINED = 1_000_000, 256, 2000
 # A level is the assay's if, beyond chance, at most this share of the genes follow under half of it.
@@ -17,6 +17,8 @@ _MOST_UNMOVED, _HALF = 0.05, 0.5
 _BACKGROUND_SHARE, _FAINT_SHARE = 0.25, 0.4
 _OFTEN, _FEWEST_OFTEN_MISSED = 0.15, 3
 _NOTABLE_FOLD_CHANGE, _NOTABLE_P = 1.4, 0.001
+# The error of a level, in log2, that is small in itself; or the spread of levels that dwarfs it.
+_SMALL_ERROR, _SPREAD_IN_ERRORS = 0.25, 2
 _POWER_STEPS = 8
 
 
@@ -39,6 +41,17 @@ def as_logs(X: Floats, values: Values) -> Floats:
     some = np.abs(X[:: 1 + len(X) // 16])
     some = some[some > 0]
     return np.arcsinh(X / (np.quantile(some, _BACKGROUND_SHARE) if len(some) else 1.0)) / np.log(2)
+
+
+def level_is_measurable(X: Floats, values: Values) -> bool:
+    """Whether there are genes enough that markers will not be taken for a sample's level."""
+    if X.shape[1] < 2:
+        return False
+    some = some_samples(X)
+    logs = as_logs(some[:, spaced(np.arange(X.shape[1]), len(some))], values)
+    shifts = np.nan_to_num(logs - gene_means(logs))
+    error = np.sqrt(shifts.var(axis=1, ddof=1).mean() / shifts.shape[1])
+    return bool(error < max(_SMALL_ERROR, shifts.mean(axis=1).std() / _SPREAD_IN_ERRORS))
 
 
 def shared_level(X: Floats, values: Values, cohorts: Ints | None = None) -> Floats | None:
