@@ -108,6 +108,11 @@ def test_the_cut_off_is_validated_shown_and_saved(planted):
         data, max_genes=4, sensitivity=0.95, positive_class="c0", prevalence=0.1, track=False
     )
     assert result.held_out["sensitivity"] > 0.88 > result.held_out["specificity"]
+    assert (
+        result.held_out["without_cut_off"]["balanced_accuracy"]
+        > result.held_out["balanced_accuracy"]
+    )
+    assert "expect a sensitivity of" in result.verdict[0]
     assert "at a prevalence of 10%" in repr(result)
     assert result.assumed_shares == pytest.approx({"c0": 0.1, "c1": 0.9})
     model = genehive.load(result.folder)

@@ -129,10 +129,9 @@ class Comparison(StudyRecord):
 
 def _on_data(result: Comparison, name: str) -> Iterator[str]:
     rows = [row for row in result.results if row["data"] == name]
-    held_out = [row["held_out"] for row in rows]
     pairs = [row for row in result.difference_rows if row["data"] == name]
     data = result.data[name]
-    if held_out and all(each and each["interval"][0] <= each["chance"] for each in held_out):
+    if rows and all(signal_of(row) == "not-shown" for row in rows):
         yield f"On {name}, no method does better than chance."
     elif rows and all(signal_of(row) == "confounded" for row in rows):
         yield f"On {name}: {rows[0]['confounders']['reason']}"
@@ -169,14 +168,14 @@ def _lead(
 
 def _across_data(ranks: Mapping[str, Any]) -> str:
     order = sorted(ranks["mean_ranks"].items(), key=lambda entry: entry[1])
-    named = listing(f"{name} {rank:.2f}" for name, rank in order)
+    leaders = [name for name, rank in order if rank == order[0][1]]
     finding = (
-        f"ranks more than {ranks['critical_difference']:.2f} apart differ"
+        f"mean ranks more than {ranks['critical_difference']:.2f} apart are unlikely to be chance"
         if ranks["p_value"] <= LEVEL
         else "the order could be chance"
     )
     return (
-        f"Mean ranks over {len(ranks['data'])} data sets: {named}; {finding} "
+        f"Over {len(ranks['data'])} data sets, {' and '.join(leaders)} ranked highest; {finding} "
         f"(Friedman p = {ranks['p_value']:.2g})."
     )
 

@@ -14,9 +14,14 @@ def signal_of(figures: Mapping[str, Any]) -> Signal | None:
     # A panel that another laboratory can use once it is adapted has a signal too.
     adapted = (figures.get("cohorts") or {}).get("adapted_interval")
     travels = adapted and adapted[0] > held_out["chance"]
-    if not (travels or _beats_chance(held_out, figures.get("permutation"))):
+    if not (travels or _beats_chance(before_cut_off(held_out), figures.get("permutation"))):
         return "not-shown"
     return "confounded" if (figures.get("confounders") or {}).get("by") else "shown"
+
+
+def before_cut_off(held_out: Mapping[str, Any]) -> dict[str, Any]:
+    """The figures with the score and the interval by which signal and controls are judged."""
+    return {**held_out, **held_out.get("without_cut_off", {})}
 
 
 def _beats_chance(held_out: Mapping[str, Any], permutation: Mapping[str, Any] | None) -> bool:

@@ -85,6 +85,8 @@ def _figures(result: SelectionRecord) -> Iterator[tuple[str, str]]:
         yield "Cut short", f"by --{limit}; the panel is the best found until then"
     if result.stability is not None:
         yield "Stability", f"{result.stability:.2f} (Nogueira; 1 if every fold chose alike)"
+    if result.held_out and (plain := result.held_out.get("without_cut_off")):
+        yield "Without the cut-off", f"{shown(plain[outcome.measure])}, to set beside the controls"
     if controls := result.controls:
         yield (
             "Controls, same folds",

@@ -131,7 +131,7 @@ class Tuning(StudyRecord):
         held_out, gain = self.held_out, self.gain
         if held_out is None:
             finding = f"The tuned method failed its final test: {self.tuned['error']}"
-        elif held_out["interval"][0] <= held_out["chance"]:
+        elif signal_of(self.tuned) == "not-shown":
             finding = (
                 "No signal was shown: on the unseen samples, the tuned method is no better than "
                 f"chance ({self.outcome.shown(held_out['chance'])}) within its uncertainty."

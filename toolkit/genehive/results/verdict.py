@@ -1,21 +1,23 @@
 """What a selection's validation showed, and what it did not."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from genehive.errors import listing
 from genehive.method import DECISION_RULES
 from genehive.outcomes import Outcome
 from genehive.results.selection import SelectionRecord
+from genehive.results.signal import before_cut_off
 from genehive.validation.outer import CONTROLS
 
 _UNSTABLE_BELOW = 0.4
+_MANY_WITHHELD = 0.05
 
 
 def verdict(result: SelectionRecord) -> list[str]:
-    held_out, outcome = result.held_out, result.outcome
-    if held_out is None:
+    if result.held_out is None:
         return ["This panel was not validated, so how it will do on new samples is unknown."]
+    held_out, outcome = before_cut_off(result.held_out), result.outcome
     estimate, chance = held_out[outcome.measure], held_out["chance"]
 
     def about(score: float) -> str:
@@ -31,19 +33,7 @@ def verdict(result: SelectionRecord) -> list[str]:
         ]
     if result.signal == "confounded" and result.confounders:
         return [result.confounders["reason"]]
-    population = "another laboratory's samples" if result.cohorts else "new samples like these"
-    low, high = held_out["interval"]
-    sentences = [
-        f"On {population}, expect a {outcome.label} of about {about(estimate)} "
-        f"({about(low)} to {about(high)}); chance is {about(chance)}."
-    ]
-    if result.cohorts:
-        scores = [row[outcome.measure] for row in result.cohorts["by_cohort"].values()]
-        sentences.append(f"The cohorts ranged from {about(min(scores))} to {about(max(scores))}.")
-        if (adapted := result.cohorts["adapted"]) is not None:
-            sentences.append(
-                f"After genehive adapt, with no labels, they reached {about(adapted)}."
-            )
+    sentences = list(_promise(result, result.held_out))
     if result.method["tuned_on"] and held_out["samples"] < result.data["samples"]:
         sentences.append(f"Only the {held_out['samples']} samples that no tuning saw were tested.")
     if result.method["include"]:
@@ -56,6 +46,47 @@ def verdict(result: SelectionRecord) -> list[str]:
     if result.stability is not None and result.stability < _UNSTABLE_BELOW:
         sentences.append("Folds chose different genes, so do not take these for the markers.")
     return sentences
+
+
+def _promise(result: SelectionRecord, held_out: Mapping[str, Any]) -> Iterator[str]:
+    outcome, cohorts, chance = result.outcome, result.cohorts, held_out["chance"]
+
+    def about(score: float, interval: Sequence[float] = ()) -> str:
+        low, high, shown = (
+            outcome.shown(each, roughly=True) for each in (*(interval or (0, 0)), score)
+        )
+        return f"{shown} ({low} to {high})" if interval else shown
+
+    opening = "On another laboratory's samples" if cohorts else "On new samples like these"
+    adapted = (
+        cohorts
+        and cohorts["adapted"] is not None
+        and about(cohorts["adapted"], cohorts["adapted_interval"])
+    )
+    if "without_cut_off" in held_out:
+        rates = [
+            f"a {name} of about {about(held_out[name], held_out['intervals'][name])}"
+            for name in ("sensitivity", "specificity")
+        ]
+        yield f"{opening}, expect {' and '.join(rates)} at this cut-off."
+    elif adapted and held_out["interval"][0] <= chance:
+        yield (
+            f"Another laboratory has to run genehive adapt first, and can then expect a "
+            f"{outcome.label} of about {adapted}; chance is {about(chance)}."
+        )
+        adapted = None
+    else:
+        estimate = about(held_out[outcome.measure], held_out["interval"])
+        yield f"{opening}, expect a {outcome.label} of about {estimate}; chance is {about(chance)}."
+    if cohorts:
+        scores = [row[outcome.measure] for row in cohorts["by_cohort"].values()]
+        withheld = f", and {cohorts['withheld']:.0%} of calls were withheld" * (
+            cohorts["withheld"] >= _MANY_WITHHELD
+        )
+        span = f"{about(min(scores))} to {about(max(scores))}"
+        yield f"Unadapted, the cohorts ranged from {span}{withheld}."
+    if adapted:
+        yield f"After genehive adapt, with no labels, they reached {adapted}."
 
 
 def shortcomings(result: SelectionRecord) -> list[str]:
@@ -78,7 +109,11 @@ def shortcomings(result: SelectionRecord) -> list[str]:
 def fall_across_batches(figures: Mapping[str, Any], outcome: Outcome) -> float | None:
     """The score on batches that were left out, if it is below the interval of the other folds."""
     score = (figures.get("batches") or {}).get(outcome.measure)
-    return score if score is not None and score < figures["held_out"]["interval"][0] else None
+    return (
+        score
+        if score is not None and score < before_cut_off(figures["held_out"])["interval"][0]
+        else None
+    )
 
 
 def _against_controls(result: SelectionRecord, estimate: float) -> Iterator[str]:

@@ -18,6 +18,7 @@ from genehive.validation.estimate import (
     held_out_score,
     left_out_figures,
     stability_of,
+    uncut,
 )
 from genehive.validation.outer import FoldResult
 from genehive.validation.plan import identity_of
@@ -40,13 +41,17 @@ def figures_of(
     """Take the panel's and the search's figures from ``fits``, and held-out ones from the rest."""
     training, cohorts = prepared.training, prepared.dataset.cohorts
     held_out = held_out_figures(folds, training) if folds else {}
-    across = held_out_score(batches, training) if batches else None
-    brief = {key: each for key, each in held_out.items() if not isinstance(each, list | dict)}
+    across = held_out_score(uncut(batches), training) if batches else None
+    brief = {
+        key: each
+        for key, each in held_out.items()
+        if key in ("interval", "without_cut_off") or not isinstance(each, list | dict)
+    }
     return {
-        "held_out": brief | {"interval": held_out["interval"]} if folds else None,
+        "held_out": brief or None,
         "folds": identity_of([each.fold for each in folds], prepared.dataset.X.index),
         "batches": {training.outcome.measure: across} if batches else None,
-        "confounders": confounders(prepared.dataset, training, folds, across_batches=across)
+        "confounders": confounders(prepared.dataset, training, uncut(folds), across_batches=across)
         if folds
         else None,
         "cohorts": left_out_figures(folds, sorted(set(cohorts)), training, "cohort")

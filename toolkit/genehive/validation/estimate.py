@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from genehive.contracts import Floats, Ints, Training
-from genehive.outcomes import judging
+from genehive.outcomes import WITHHELD, judging
+from genehive.outcomes.base import calls_of
 from genehive.validation.outer import CONTROLS, FoldResult
 from genehive.validation.plan import OuterFold
 from genehive.validation.stability import nogueira_stability
@@ -18,7 +19,19 @@ def held_out_score(results: Sequence[FoldResult], training: Training) -> float:
 
 def held_out_figures(results: Sequence[FoldResult], training: Training) -> dict[str, Any]:
     tested = [result.tested() for result in results]
-    return judging.held_out_figures(training.outcome, training.labels, training.groups, tested)
+    outcome, y, groups = training.outcome, training.labels, training.groups
+    figures = judging.held_out_figures(outcome, y, groups, tested)
+    if any(result.uncut for result in results):
+        plain = [result.tested() for result in uncut(results)]
+        figures["without_cut_off"] = {
+            outcome.measure: outcome.score(y, plain),
+            "interval": outcome.interval(y, groups, plain),
+        }
+    return figures
+
+
+def uncut(results: Sequence[FoldResult]) -> list[FoldResult]:
+    return [result.without_cut_off() for result in results]
 
 
 def stability_of(results: Sequence[FoldResult], training: Training) -> float | None:
@@ -28,7 +41,7 @@ def stability_of(results: Sequence[FoldResult], training: Training) -> float | N
 def summarise(results: Sequence[FoldResult], training: Training) -> dict[str, Any]:
     """Return the folds' part of ``result.json``."""
     outcome, y = training.outcome, training.labels
-    tested = [result.tested() for result in results]
+    tested = [result.tested() for result in uncut(results)]
     rivals = {
         name: [result.tested(draw) for result in results for draw in result.controls[name]]
         for name in CONTROLS
@@ -81,8 +94,15 @@ def left_out_figures(
         found: dict[str, Any] = {outcome.measure: held_out_score(folds, training)}
         if any(each.fold.cohort for each in folds):
             # Where adapting was refused, the answers stay as they were.
-            adapted = outcome.score(training.labels, [each.tested(each.adapted) for each in folds])
-            found["adapted"] = adapted if any(each.adapted for each in folds) else None
+            tested, y = [each.tested(each.adapted) for each in folds], training.labels
+            adapted = any(each.adapted for each in folds)
+            found["withheld"] = float(
+                np.mean(calls_of([each.tested() for each in folds]) == WITHHELD)
+            )
+            found["adapted"] = outcome.score(y, tested) if adapted else None
+            found["adapted_interval"] = (
+                outcome.interval(y, training.groups, tested) if adapted else None
+            )
         return found
 
     return figures(results) | {

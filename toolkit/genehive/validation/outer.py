@@ -27,6 +27,7 @@ CONTROLS = {
     "clinical": "the covariates alone",
 }
 _RANDOM_PANELS = 3
+_OPTIONAL = ("adapted", "uncut")
 _PLAIN = ("search_score", "search_accuracy", "cut_short", "seconds", "candidates", "trace")
 
 
@@ -36,6 +37,7 @@ class FoldResult:
 
     ``controls`` has each control's answers, for each draw. ``by_size`` has those of the search's
     panels of other sizes, and ``adapted`` those after adapting to a left-out cohort, unlabelled.
+    ``uncut`` has the answers without a cut-off, if there is one.
     """
 
     fold: OuterFold
@@ -51,6 +53,11 @@ class FoldResult:
     controls: dict[str, list[Answers]] = field(default_factory=dict)
     by_size: dict[int, Answers] = field(default_factory=dict)
     adapted: Answers | None = None
+    uncut: Answers | None = None
+
+    def without_cut_off(self) -> Self:
+        """A cut-off trades one error for the other. Signal and controls are judged before that."""
+        return replace(self, answers=self.uncut, uncut=None) if self.uncut else self
 
     def tested(self, answers: Answers | None = None) -> Tested:
         """The fold's held-out rows, with its own answers or these."""
@@ -64,7 +71,7 @@ class FoldResult:
             **_stored(self.answers),
             **{name: getattr(self, name) for name in _PLAIN},
             "controls": {name: list(map(_stored, draws)) for name, draws in self.controls.items()},
-            "adapted": self.adapted and _stored(self.adapted),
+            **{name: _stored(each) for name in _OPTIONAL if (each := getattr(self, name))},
             "by_size": {str(size): _stored(each) for size, each in self.by_size.items()},
         }
 
@@ -77,7 +84,7 @@ class FoldResult:
             references=np.array(record.get("references", ()), np.int64),
             answers=_restored(record),
             controls={name: list(map(_restored, draws)) for name, draws in controls.items()},
-            adapted=_restored(record["adapted"]) if record.get("adapted") else None,
+            **{name: _restored(record[name]) for name in _OPTIONAL if record.get(name)},
             by_size={int(size): _restored(each) for size, each in by_size.items()},
             **{name: record[name] for name in _PLAIN},
         )
@@ -97,6 +104,9 @@ def run_fold(
             answers = fitted.predict(unseen).answers
             more = _other_panels(method, fitted, seen, fold) if controls else {}
             more["adapted"] = _adapted(fitted, unseen) if fold.cohort else None
+            if (predictor := fitted.predictor) and predictor.decision:
+                uncut = replace(fitted, predictor=replace(predictor, decision=None))
+                more["uncut"] = uncut.predict(unseen).answers
     return FoldResult(
         fold=fold,
         panel=fitted.panel,

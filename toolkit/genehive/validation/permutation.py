@@ -10,7 +10,7 @@ import numpy as np
 from genehive.contracts import Training
 from genehive.method import Method
 from genehive.pipeline.seeds import Seed
-from genehive.validation.estimate import held_out_score
+from genehive.validation.estimate import held_out_score, uncut
 from genehive.validation.outer import run_fold
 from genehive.validation.plan import Plan
 from genehive.validation.tuned_samples import Exposure, on_unseen_samples
@@ -26,7 +26,7 @@ def run_shuffle(
     folds = on_unseen_samples(plan.split(shuffled, seed), shuffled, tuned)
     results = [run_fold(method, shuffled, fold, controls=False) for fold in folds]
     seconds = (time.perf_counter() - started) / len(folds)
-    return {"score": held_out_score(results, shuffled), "seconds": seconds}
+    return {"score": held_out_score(uncut(results), shuffled), "seconds": seconds}
 
 
 def permutation_test(observed: float, shuffled: Sequence[float]) -> dict[str, Any]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from genehive.contracts import Floats
 from genehive.validation.plan import OuterFold
@@ -22,6 +21,8 @@ def corrected_t_test(differences: Floats, overlap: float) -> dict[str, Any]:
 
     The variance grows by ``overlap``, a part of it that no number of repeats takes away.
     """
+    from scipy import stats
+
     count, mean = len(differences), float(differences.mean())
     if count < 2:
         return {"difference": mean, "interval": None, "p_value": 1.0}
@@ -45,6 +46,8 @@ def friedman(scores: Floats) -> dict[str, Any]:
 
     Mean ranks further apart than Nemenyi's critical difference differ at the 5 % level.
     """
+    from scipy import stats
+
     n_sets, n_methods = scores.shape
     ranks = stats.rankdata(-scores.round(12), axis=1)
     centred = ranks - (n_methods + 1) / 2

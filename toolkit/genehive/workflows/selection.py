@@ -27,7 +27,7 @@ from genehive.runs.preparing import Pairing, Prepared
 from genehive.runs.session import Session
 from genehive.runs.workspace import Workspace
 from genehive.validation.confounders import confounders
-from genehive.validation.estimate import held_out_score, left_out_figures, summarise
+from genehive.validation.estimate import held_out_score, left_out_figures, summarise, uncut
 from genehive.validation.outer import FoldResult
 from genehive.validation.permutation import permutation_test, run_shuffle
 from genehive.validation.plan import OuterFold, Plan, identity_of
@@ -110,7 +110,7 @@ def select(
             if permutations:
                 null = _shuffled_scores(session, prepared, pairing, plan, permutations, seed)
                 figures["permutation"] = permutation_test(
-                    held_out_score(folds, pairing.training), null
+                    held_out_score(uncut(folds), pairing.training), null
                 )
         model = None
         if fitted.predictor:
@@ -194,10 +194,12 @@ def _validated(
     if by_batch and dataset.batches is not None:
         left_out = successes(session.attempts(by_batch, "Leaving out batches"))
         figures["batches"] = left_out_figures(
-            left_out, sorted(set(dataset.batches)), training, "batch"
+            uncut(left_out), sorted(set(dataset.batches)), training, "batch"
         )
     across = figures.get("batches", {}).get(training.outcome.measure)
-    return figures | {"confounders": confounders(dataset, training, results, across_batches=across)}
+    return figures | {
+        "confounders": confounders(dataset, training, uncut(results), across_batches=across)
+    }
 
 
 def _shuffled_scores(
