@@ -44,6 +44,7 @@ class Outcome(ABC):
     kind: ClassVar[str]
     measure: ClassVar[str]
     label: ClassVar[str]
+    withheld_counts_as: ClassVar[str] = "wrong"
     name: str | None
 
     @property
@@ -99,7 +100,7 @@ class Outcome(ABC):
 
     @abstractmethod
     def score(self, y: Truth, tested: Sequence[Tested]) -> float:
-        """The headline figure. A withheld call counts as wrong."""
+        """The headline figure. A withheld call gets no credit; see ``withheld_counts_as``."""
 
     @abstractmethod
     def share(self, y: Truth, fold: Tested, pooled: Ints) -> float:

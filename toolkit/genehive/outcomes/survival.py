@@ -39,6 +39,7 @@ class Survival(Outcome):
     kind = "survival"
     measure = "concordance"
     label = "concordance index"
+    withheld_counts_as = "a guess"
 
     name: str | None = None
     independent: bool = False
