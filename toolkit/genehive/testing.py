@@ -84,14 +84,22 @@ def check_component(
         for value in option.tune or ():
             option.check(value)
     _require(callable(component.load()), "its target can be imported")
-    before = _global_random_state()
     stage = Stage(component, {}).with_options(options or {})
-    if component.kind in _CHECKS_WITH_KNOWLEDGE:
-        _CHECKS_WITH_KNOWLEDGE[component.kind](stage, knowledge)
+    # A library that is imported on first use may itself draw a number, so there is a second chance.
+    _require(
+        _runs_cleanly(stage, knowledge) or _runs_cleanly(stage, knowledge),
+        "leaves the global random state alone",
+    )
+
+
+def _runs_cleanly(stage: Stage, knowledge: Any) -> bool:
+    """Run the checks for the stage's kind, and say if the global random state is as it was."""
+    before, kind = _global_random_state(), stage.spec.kind
+    if kind in _CHECKS_WITH_KNOWLEDGE:
+        _CHECKS_WITH_KNOWLEDGE[kind](stage, knowledge)
     else:
-        _CHECKS[component.kind](stage)
-    after = _global_random_state()
-    _require(before == after, "leaves the global random state alone")
+        _CHECKS[kind](stage)
+    return before == _global_random_state()
 
 
 def _global_random_state() -> bytes:

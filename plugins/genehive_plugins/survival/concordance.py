@@ -5,41 +5,64 @@ with. That changes only how soon it converges, so its held-out samples still hav
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
+import numba
 import numpy as np
+from numpy.typing import NDArray
 
-from genehive.compiled import called, flatten, inlined, kernel
-from genehive.contracts import Fitness, Floats, Ints, Subset, Training
+from genehive.compiled import flatten, kernel
+from genehive.contracts import Bools, Fitness, Floats, Ints, Subset, Training
 from genehive.method import Stage
 from genehive.outcomes.cox import RiskSets
 from genehive.pipeline.folds import make_folds
 from genehive_plugins.survival.cox import inverse_spreads, penalties
 from genehive_plugins.survival.fronts import WithSize
 
+# Unsigned, so that compiled code need not allow for counting from the end.
+Places = NDArray[np.uint32]
+
 _MOST_STEPS = 200
 # In log-likelihood. The weights are then right to about a hundred-thousandth.
-_SETTLED = 1e-8
+_SETTLED = 1e-7
 _WIDEST_LOG_HAZARD = 100.0
 _JITTER = 1e-9
+_LEAST_HAZARD = 1e-60
+_SQUARINGS = 8
+# Rows of the two scratch arrays.
+_WEIGHTS, _RIDGE, _GRADIENT, _RISK = 0, 1, 2, 0
 _FAST = {"reassoc", "contract", "nsz", "arcp"}
+# These allocate nothing, and so need not pay for counting references to their arrays.
+_helper = numba.njit(error_model="numpy", fastmath=_FAST, _nrt=False)
 
 
-class _Layout(NamedTuple):
-    """The samples, in the order of ``RiskSets``, and the folds.
+class _Folds(NamedTuple):
+    """The folds, over samples in the order of ``RiskSets``. Sums are differences of running sums.
 
-    ``bounds`` part the cohorts. ``turns`` number the runs of samples that tie. By fold and sample,
-    ``events`` is 1 for a training event, and ``gone`` its share of ties that came before it.
+    Parameters
+    ----------
+    trains, events
+        By fold and sample, 1 for a training sample, and for a training event.
+    spans, gone
+        For each training event: where its cohort starts, and where its ties start and stop; and
+        the share of those ties that came before it. A fold has ``counts`` of them.
+    reaches
+        For each sample, among its fold's events: the first at which it is at risk, the first at
+        which it is wholly so, and the end of its cohort's.
+    tested, rivals
+        The held-out samples, a fold's from its entry of ``starts``; and for each of them, the
+        stretch of those samples that outlasted it.
     """
 
-    bounds: Ints
-    turns: Ints
-    last: Ints
-    had_event: Floats
     trains: Floats
     events: Floats
+    counts: Ints
+    spans: Places
     gone: Floats
-    tested: Ints
+    reaches: Places
+    tested: Places
+    rivals: Places
     starts: Ints
 
 
@@ -54,15 +77,14 @@ class Concordance(Fitness):
     ) -> None:
         folds = make_folds(cv, training.strata, training.groups, training.rng)
         sets, X = RiskSets(training.labels), training.X
-        self._layout = _lay_out(sets, folds.trains[:, sets.order])
+        self._folds = _lay_out(sets, folds.trains[:, sets.order])
         scales = inverse_spreads(X)
         self._genes = np.ascontiguousarray(X[sets.order].T)
-        self._genes -= self._genes.mean(axis=1, keepdims=True)
+        for start, stop in pairwise(sets.bounds):
+            self._genes[:, start:stop] -= self._genes[:, start:stop].mean(axis=1, keepdims=True)
         self._genes *= scales[:, None]
         # The penalty is on weights that are standardised within the fold.
-        self._variances = np.array(
-            [self._genes[:, rows > 0].var(axis=1) for rows in self._layout.trains]
-        )
+        self._variances = np.array([X[train].var(axis=0) * scales**2 for train, _ in folds.splits])
         self._ridge, self._n_covariates = classifier.options["ridge"], training.n_covariates
         self._kept_per_gene = 1 - size_penalty
 
@@ -75,7 +97,7 @@ class Concordance(Fitness):
         clinical = genes >= len(self._genes) - self._n_covariates
         counts = sizes - self._n_covariates
         ridges = np.where(clinical, for_a_covariate, for_a_gene * np.repeat(counts, sizes))
-        found = _concordances(self._genes, self._variances, genes, ridges, starts, self._layout)
+        found = _concordances(self._genes, self._variances, genes, ridges, starts, self._folds)
         return found * self._kept_per_gene**counts
 
     def ceiling(self, size: int) -> float:
@@ -87,53 +109,73 @@ class ConcordanceSize(WithSize):
     objectives = ("concordance", "size")
 
 
-def _lay_out(sets: RiskSets, trains: np.ndarray) -> _Layout:
-    turns, last = np.arange(len(sets.order)), np.arange(len(sets.order))
-    turns[sets.events], last[sets.events] = sets.first, sets.last
-    events = (trains & sets.event) * 1.0
-    so_far = events.cumsum(axis=1)
-    before = (so_far - events)[:, turns]
-    gone = events * (so_far - events - before) / (so_far[:, last] - before).clip(1)
+def _lay_out(sets: RiskSets, trains: Bools) -> _Folds:
+    n_folds, n = trains.shape
+    cohorts = np.searchsorted(sets.bounds, np.arange(n), "right")
+    begin, end = sets.bounds[cohorts - 1], sets.bounds[cohorts]
+    first, stop = np.arange(n), np.arange(n)
+    first[sets.events], stop[sets.events] = sets.first, sets.last + 1
+    spans, reaches = np.zeros((2, n_folds, 3, n), np.uint32)
+    events, gone, tested, rivals = trains & sets.event, np.zeros(trains.shape), [], []
     starts = np.r_[0, (~trains).sum(axis=1).cumsum()]
-    arrays = (sets.event * 1.0, trains * 1.0, events, gone, np.nonzero(~trains)[1], starts)
-    return _Layout(sets.bounds, turns, last, *map(np.ascontiguousarray, arrays))
+    for fold in range(n_folds):
+        seen, held = np.flatnonzero(events[fold]), np.flatnonzero(~trains[fold])
+        spans[fold, :, : len(seen)] = begin[seen], first[seen], stop[seen]
+        reaches[fold] = np.searchsorted(seen, [first, stop, end])
+        before, after = np.searchsorted(seen, [first[seen], stop[seen]])
+        gone[fold, : len(seen)] = (np.arange(len(seen)) - before) / (after - before)
+        outlasting = [begin[held], np.where(sets.event, first, begin)[held]]
+        tested.append(held)
+        rivals.append(starts[fold] + np.searchsorted(held, outlasting))
+    return _Folds(
+        trains=np.ascontiguousarray(trains, np.float64),
+        events=np.ascontiguousarray(events, np.float64),
+        counts=events.sum(axis=1),
+        spans=spans,
+        gone=gone,
+        reaches=reaches,
+        tested=np.concatenate(tested).astype(np.uint32),
+        rivals=np.hstack(rivals).astype(np.uint32),
+        starts=starts,
+    )
 
 
 @kernel(fastmath=_FAST)
 def _concordances(
-    matrix: Floats, variances: Floats, genes: Ints, ridges: Floats, starts: Ints, layout: _Layout
+    matrix: Floats, variances: Floats, genes: Ints, ridges: Floats, starts: Ints, folds: _Folds
 ) -> Floats:
     found, n = np.empty(len(starts) - 1), matrix.shape[1]
-    risk, work = np.empty(n), np.empty((4, n))
+    by_sample = np.zeros((6, n + 1))
     for subset in range(len(found)):
         start, size = starts[subset], starts[subset + 1] - starts[subset]
-        X, ridge, weights = np.empty((size, n)), np.empty(size), np.zeros(size)
+        X, inverse, by_gene = np.empty((size, n)), np.empty((size, size)), np.zeros((6, size))
         for j in range(size):
+            by_gene[_RIDGE, j], gene = ridges[start + j], genes[start + j]
             for i in range(n):
-                X[j, i] = matrix[genes[start + j], i]
-        inverse = _first_inverse(X, ridges[start : start + size], layout.events[0].sum())
+                X[j, i] = matrix[gene, i]
+        _guess_inverse(X, folds.counts[0], by_gene, inverse)
         right = pairs = 0.0
-        for fold in range(len(layout.trains)):
+        for fold in range(len(folds.counts)):
             for j in range(size):
                 variance = variances[fold, genes[start + j]]
                 # A gene that is constant in training gets no weight.
-                ridge[j] = ridges[start + j] * variance + _JITTER if variance > _JITTER else 1.0
-            _fit(X, ridge, layout, fold, weights, inverse, risk, work)
-            ordered, compared = _count_pairs(risk, layout, fold)
+                ridge = ridges[start + j] * variance + _JITTER if variance > _JITTER else 1.0
+                by_gene[_RIDGE, j] = ridge
+            _fit(X, folds, fold, inverse, by_gene, by_sample)
+            ordered, compared = _count_pairs(folds, fold, by_sample)
             right, pairs = right + ordered, pairs + compared
         found[subset] = right / pairs if pairs else 0.5
     return found
 
 
-@called
-def _first_inverse(X: Floats, ridges: Floats, n_events: float) -> Floats:
+@_helper
+def _guess_inverse(X: Floats, n_events: int, by_gene: Floats, matrix: Floats) -> None:
     """Invert a guess at the information matrix, by sweeping each column in turn."""
     size, n = X.shape
-    matrix = np.empty((size, size))
     for j in range(size):
         for m in range(j + 1):
             matrix[j, m] = matrix[m, j] = _dot(X[j], X[m]) * n_events / n
-        matrix[j, j] += ridges[j] + 1
+        matrix[j, j] += by_gene[_RIDGE, j] + 1
     for j in range(size):
         pivot, matrix[j, j] = 1 / matrix[j, j], 1.0
         for m in range(size):
@@ -143,43 +185,33 @@ def _first_inverse(X: Floats, ridges: Floats, n_events: float) -> Floats:
                 factor, matrix[row, j] = matrix[row, j], 0.0
                 for m in range(size):
                     matrix[row, m] -= factor * matrix[j, m]
-    return matrix
 
 
-@called
+@_helper
 def _fit(
-    X: Floats,
-    ridge: Floats,
-    layout: _Layout,
-    fold: int,
-    weights: Floats,
-    inverse: Floats,
-    risk: Floats,
-    work: Floats,
+    X: Floats, folds: _Folds, fold: int, inverse: Floats, by_gene: Floats, by_sample: Floats
 ) -> None:
-    """Move ``weights`` to the optimum, update ``inverse`` on the way, and fill in ``risk``."""
-    size = len(weights)
-    vectors = np.empty((4, size))
-    gradient, before, step, bent = vectors[0], vectors[1], vectors[2], vectors[3]
-    _gradient(X, ridge, layout, fold, weights, gradient, risk, work)
+    """Move the weights to the optimum, update ``inverse`` on the way, and fill in the risks."""
+    weights, gradient = by_gene[_WEIGHTS], by_gene[_GRADIENT]
+    before, step, bent, size = by_gene[3], by_gene[4], by_gene[5], len(X)
+    _gradient(X, folds, fold, by_gene, by_sample)
     for _ in range(_MOST_STEPS):
         for j in range(size):
             step[j], before[j] = _dot(inverse[j], gradient), gradient[j]
-        for j in range(size):
             weights[j] += step[j]
         if _dot(step, before) < _SETTLED:
             break
-        _gradient(X, ridge, layout, fold, weights, gradient, risk, work)
+        _gradient(X, folds, fold, by_gene, by_sample)
         # A step that ends on a slope nearly as steep as it began has gone far past the top.
         while -_dot(step, gradient) > max(0.8 * _dot(step, before), _SETTLED):
             for j in range(size):
                 step[j] /= 2
                 weights[j] -= step[j]
-            _gradient(X, ridge, layout, fold, weights, gradient, risk, work)
+            _gradient(X, folds, fold, by_gene, by_sample)
         for j in range(size):
             before[j] -= gradient[j]
         curvature = _dot(step, before)
-        if curvature <= 0:
+        if not curvature > 0:
             break
         for j in range(size):
             bent[j] = _dot(inverse[j], before) / curvature
@@ -187,74 +219,72 @@ def _fit(
         for j in range(size):
             for m in range(size):
                 inverse[j, m] += step[j] * (along * step[m] - bent[m]) - bent[j] * step[m]
-    _risks(X, weights, risk)
+    _risks(X, weights, by_sample[_RISK])
 
 
-@called
-def _gradient(
-    X: Floats,
-    ridge: Floats,
-    layout: _Layout,
-    fold: int,
-    weights: Floats,
-    gradient: Floats,
-    risk: Floats,
-    work: Floats,
-) -> None:
+@_helper
+def _gradient(X: Floats, folds: _Folds, fold: int, by_gene: Floats, by_sample: Floats) -> None:
     """``RiskSets.slopes`` for the fold's training samples."""
-    hazard, at_risk, shares, residuals = work[0], work[1], work[2], work[3]
-    trains, events, gone = layout.trains[fold], layout.events[fold], layout.gone[fold]
+    risk, hazard, running, residuals = by_sample[_RISK], by_sample[1], by_sample[2], by_sample[3]
+    whole, partial, n, count = by_sample[4], by_sample[5], X.shape[1], folds.counts[fold]
+    trains, events, gone = folds.trains[fold], folds.events[fold], folds.gone[fold]
+    spans, reaches, weights = folds.spans[fold], folds.reaches[fold], by_gene[_WEIGHTS]
     _risks(X, weights, risk)
-    for cohort in range(len(layout.bounds) - 1):
-        start, stop = layout.bounds[cohort], layout.bounds[cohort + 1]
-        total = exposure = spared = 0.0
-        for i in range(start, stop):
-            bounded = min(max(risk[i], -_WIDEST_LOG_HAZARD), _WIDEST_LOG_HAZARD)
-            hazard[i] = np.exp(bounded) if trains[i] else 0.0
-            total += hazard[i]
-            at_risk[i] = total
-        for i in range(stop - 1, start - 1, -1):
-            if layout.last[i] == i:
-                first, spared = layout.turns[i], 0.0
-                tied = at_risk[i] - at_risk[first] + hazard[first]
-                for j in range(first, i + 1):
-                    if events[j]:
-                        shares[j] = 1 / (at_risk[i] - gone[j] * tied)
-                        exposure += shares[j]
-                        spared += gone[j] * shares[j]
-            residuals[i] = events[i] - hazard[i] * (exposure - spared)
-    for j in range(len(weights)):
-        gradient[j] = _dot(X[j], residuals) - ridge[j] * weights[j]
+    for i in range(n):
+        hazard[i] = trains[i] * _exp(risk[i])
+    total = 0.0
+    for i in range(n):
+        total += hazard[i]
+        running[i + 1] = total
+    # From the earliest event on, since the latest, with few at risk, would drown the others.
+    whole[count] = partial[count] = exposure = exposure_in_ties = 0.0
+    for later in range(count):
+        event = np.uint64(count - 1 - later)
+        left = (1 - gone[event]) * running[spans[2, event]] + gone[event] * running[spans[1, event]]
+        share = 1 / max(left - running[spans[0, event]], _LEAST_HAZARD)
+        exposure += share
+        exposure_in_ties += gone[event] * share
+        whole[event], partial[event] = exposure, exposure - exposure_in_ties
+    for i in range(n):
+        tied = partial[reaches[0, i]] - partial[reaches[1, i]]
+        residuals[i] = events[i] - hazard[i] * (whole[reaches[1, i]] - whole[reaches[2, i]] + tied)
+    for j in range(len(X)):
+        by_gene[_GRADIENT, j] = _dot(X[j], residuals) - by_gene[_RIDGE, j] * weights[j]
 
 
-@called
-def _count_pairs(risk: Floats, layout: _Layout, fold: int) -> tuple[float, float]:
-    """Count the fold's rightly ordered and comparable pairs. Earlier samples lasted longer."""
-    rows = layout.tested[layout.starts[fold] : layout.starts[fold + 1]]
-    right = pairs = 0.0
-    cohort = first = 0
-    for at in range(len(rows)):
-        row = rows[at]
-        while row >= layout.bounds[cohort + 1]:
-            cohort, first = cohort + 1, at
-        if layout.had_event[row]:
-            for other in rows[first:at]:
-                if other < layout.turns[row]:
-                    pairs += 1
-                    right += (risk[row] > risk[other]) + 0.5 * (risk[row] == risk[other])
+@_helper
+def _count_pairs(folds: _Folds, fold: int, by_sample: Floats) -> tuple[float, float]:
+    """Count the fold's rightly ordered and comparable pairs."""
+    risks, right, pairs = by_sample[1], 0.0, 0.0
+    for at in range(folds.starts[fold], folds.starts[fold + 1]):
+        own = risks[at] = by_sample[_RISK, folds.tested[at]]
+        for rival in risks[folds.rivals[0, at] : folds.rivals[1, at]]:
+            right += 0.5 * (own > rival) + 0.5 * (own >= rival)
+        pairs += folds.rivals[1, at] - folds.rivals[0, at]
     return right, pairs
 
 
-@inlined
+@_helper
 def _risks(X: Floats, weights: Floats, risk: Floats) -> None:
-    risk[:] = 0
-    for j in range(len(weights)):
+    for i in range(X.shape[1]):
+        risk[i] = 0
+    for j in range(len(X)):
         weight = weights[j]
-        for i in range(len(risk)):
+        for i in range(X.shape[1]):
             risk[i] += weight * X[j, i]
 
 
-@inlined
+@_helper
+def _exp(x: float) -> float:
+    """The series of a small power, squared back up. Unlike the C library's, it vectorises."""
+    x = min(max(x, -_WIDEST_LOG_HAZARD), _WIDEST_LOG_HAZARD) / 2**_SQUARINGS
+    power = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x / 120))))
+    for _ in range(_SQUARINGS):
+        power *= power
+    return power
+
+
+@_helper
 def _dot(a: Floats, b: Floats) -> float:
     total = 0.0
     for i in range(len(a)):
