@@ -4,8 +4,8 @@ import numpy as np
 
 from genehive.contracts import Bools, Floats
 from genehive.values import Values
+from genehive.values.kinds import some_samples
 
-_SAMPLES_EXAMINED = 32
 _LARGEST_LOG = 64
 # This share of the libraries is deeper than a shallow one.
 _SHALLOW = 0.9
@@ -13,11 +13,6 @@ _SHALLOW = 0.9
 
 def are_reads(values: Values) -> bool:
     return values.scale == "counts" or values.log_base is not None
-
-
-def some_samples(X: Floats) -> Floats:
-    """Return a few samples, at an odd stride so that alternating classes both appear."""
-    return X[:: (len(X) // _SAMPLES_EXAMINED) | 1]
 
 
 def unlogged(X: Floats, base: float | None) -> Floats:

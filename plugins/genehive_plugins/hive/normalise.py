@@ -18,6 +18,7 @@ from typing import ClassVar
 import numpy as np
 
 from genehive.contracts import Bools, Floats, Ints, Training, Transform
+from genehive.values.kinds import some_samples
 from genehive_plugins.hive.columns import are_unrelated, look_standardised, need_references
 from genehive_plugins.hive.glance import (
     are_reads,
@@ -25,7 +26,6 @@ from genehive_plugins.hive.glance import (
     constant_genes,
     known_means,
     one_read,
-    some_samples,
     unlogged,
 )
 from genehive_plugins.hive.moments import thinned

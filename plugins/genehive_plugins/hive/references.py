@@ -6,7 +6,8 @@ import numpy as np
 
 from genehive.contracts import Training
 from genehive.errors import InputError
-from genehive_plugins.hive.glance import are_reads, known_means, some_samples
+from genehive.values.kinds import some_samples
+from genehive_plugins.hive.glance import are_reads, known_means
 from genehive_plugins.hive.normalise import SelfNormalise
 
 _MOST_REFERENCES, _GENES_FOR_A_REFERENCE = 3, 3

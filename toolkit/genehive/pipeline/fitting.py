@@ -25,6 +25,7 @@ from genehive.pipeline.features import Preprocessed
 from genehive.pipeline.finishing import build_predictor
 from genehive.pipeline.prefiltering import run_prefilters
 from genehive.pipeline.preprocessing import fit_steps, preprocessing_plan
+from genehive.pipeline.restraining import restrained
 from genehive.pipeline.searching import Found, SearchRecord, run_search
 from genehive.pipeline.seeds import FitStream, Seed, generator
 from genehive.registry import registry
@@ -131,14 +132,19 @@ def fit_rows(
         if labels is not None:
             stage = method.classifier.with_options(found.classifier_options)
             panel, rule = _classify(stage, samples, found.panel, len(forced), seed)
+            rehearsing, rule = (
+                generator(seed, FitStream.REHEARSAL),
+                frozen(rule, samples.features(panel)),
+            )
+            found, rule = restrained(stage, samples, replace(found, panel=panel), rule, rehearsing)
             predictor, reads = build_predictor(
                 method,
                 samples,
-                replace(found, panel=panel),
-                frozen(rule, samples.features(panel)),
+                found,
+                rule,
                 classifier=stage,
                 choose_again=partial(_choose_again, method, training, forced, seed),
-                rng=generator(seed, FitStream.REHEARSAL),
+                rng=rehearsing,
                 checked=checked,
             )
     if record := found.record:
