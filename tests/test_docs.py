@@ -1,5 +1,6 @@
 """Runs the manual: every `sh`, `python` and `toml` block of a page, in order, in one folder."""
 
+import gzip
 import re
 import runpy
 import shlex
@@ -20,7 +21,16 @@ BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```$", re.M | re.S)
 # These serve until stopped, need the internet, or are hours-long studies with their own tests.
 NOT_RUN = re.compile(r"genehive (ui|knowledge)|--knowledge|--data-folder")
 # Long searches are cut short, and tracking has its own tests.
-HURRY = "--max-evaluations 300 --no-track".split()
+HURRY = "--max-evaluations 100 --folds 2 --repeats 1 --jobs 1 --no-track".split()
+# The tutorial's files, and where the shared data have them.
+DOWNLOADS = {
+    "miRNA_HiSeq_gene.gz": "formats/xena/miRNA_HiSeq_gene.gz",
+    "KIRC_clinicalMatrix": "formats/xena/KIRC_clinicalMatrix.gz",
+    "expo.csv": "cohorts/breast/expo.csv.gz",
+    "expo_sheet.csv": "cohorts/breast/expo.sheet.csv",
+    "unc.csv": "cohorts/breast/unc_gse1992.csv.gz",
+    "unc_sheet.csv": "cohorts/breast/unc_gse1992.sheet.csv",
+}
 
 
 def name(page):
@@ -40,23 +50,48 @@ def write_the_files_that_pages_mention():
     for chip, probes in (("Hu6800.chip", cohort.columns[1:]), ("HG_U95Av2.chip", other)):
         table = pd.DataFrame({"Probe Set ID": probes, "Gene Symbol": symbols, "Gene Title": "-"})
         table.to_csv(chip, sep="\t", index=False)
+    sheet = pd.DataFrame(
+        {
+            "stage": cohort["class"].map({"EWS": "I", "BL": "II", "RMS": "III", "NB": "IV"}),
+            "sample_type": ["Solid Tissue Normal"] * 5 + ["Primary Tumor"] * 78,
+            "age": [40 + 7 * n % 31 for n in range(83)],
+            "sex": ["F", "M"] * 41 + ["F"],
+        }
+    )
+    sheet.to_csv("clinical.tsv", sep="\t")
+    cohort.iloc[:, 1:].to_csv("kidney.tsv", sep="\t")
+    for start, letter in enumerate("abc"):
+        cohort.iloc[start::3, 1:].to_csv(f"{letter}.csv")
+        cohort["class"][start::3].to_csv(f"{letter}_sheet.csv")
+
+
+def fetch_the_tutorials_files(shared_data):
+    for file, source in DOWNLOADS.items():
+        content = (shared_data / source).read_bytes()
+        packed = source.endswith(".gz") and not file.endswith(".gz")
+        Path(file).write_bytes(gzip.decompress(content) if packed else content)
+    Path("mgi.txt").write_text("BUB1B\nCENPA\nNEK2\nRACGAP1\nRRM2\n")
 
 
 def run_command(line):
     arguments = shlex.split(line, comments=True)[1:]
     if "--out" in arguments and Path(out := arguments[arguments.index("--out") + 1]).is_dir():
         shutil.rmtree(out)
+    if arguments[0] in ("select", "tune", "compare"):
+        arguments += HURRY
+    elif "--report" in arguments:
+        arguments.append("--no-track")
     with pytest.raises(SystemExit) as ended:
-        main(arguments + HURRY * (arguments[0] in ("select", "tune", "compare")))
+        main(arguments)
     assert ended.value.code == 0, line
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=name)
-def test_commands_and_snippets_run(page, request):
+def test_commands_and_snippets_run(page, request, capsys):
     text, names = page.read_text("utf-8"), {}
     write_the_files_that_pages_mention()
-    if "GDS507.soft.gz" in text and page.name == "tutorial.md":
-        shutil.copy(request.getfixturevalue("shared_data") / "formats/geo/GDS507.soft.gz", ".")
+    if page.name == "tutorial.md":
+        fetch_the_tutorials_files(request.getfixturevalue("shared_data"))
     for language, code in BLOCK.findall(text):
         if language == "python":
             exec(compile(code, page, "exec"), names)
@@ -67,6 +102,12 @@ def test_commands_and_snippets_run(page, request):
             for line in code.replace("\\\n", " ").splitlines():
                 if line.startswith("genehive ") and not NOT_RUN.search(line):
                     run_command(line)
+    if page.name == "tutorial.md":
+        printed, shown = capsys.readouterr().out, re.findall(r"```text\n(.*?)```", text, re.S)
+        assert [line for line in "".join(shown).splitlines() if line not in printed] == []
+        assert "not shown to add to the covariates" in printed
+        assert Path("grade/formula.txt").is_file()
+        assert Path("validation/report.html").is_file()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

@@ -28,6 +28,8 @@ TUNED = "tuned"
 """In a comparison, the method that the same file's tuning arrives at."""
 
 _COMMON = ("data", "seed", "knowledge", *METHOD_ARGUMENTS, *READ_ARGUMENTS, *PLAN_ARGUMENTS)
+# A file cannot vouch for itself, and the others are for models and tuned methods to give.
+_NOT_IN_FILES = {"trust", "known_genes", "tuned_on"}
 _KEYS = {
     "tune": (*_COMMON, "method", "trials", "objective", "space", "holdout", "prune", "storage"),
     "compare": (*_COMMON, "methods", "seeds", "validate", "pool"),
@@ -139,14 +141,16 @@ def _gene_lists(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 def _checked(table: Mapping[str, Any], known: tuple[str, ...], where: str) -> dict[str, Any]:
     checked = {}
     for key, value in table.items():
-        if key not in known or key == "trust":  # A file cannot vouch for itself.
-            raise unknown_name(f"key of {where}", key, set(known) - {"trust"})
+        if key not in known or key in _NOT_IN_FILES:
+            raise unknown_name(f"key of {where}", key, set(known) - _NOT_IN_FILES)
         if key in ("options", "space"):
             value = _flattened(_require(value, dict, key, "a table"))
         elif key in _NAMES_KEYS:
             _require(value, str | list, key, "a name or a list")
         elif key in ("search", "fitness", "classifier", "method", "name") or "_column" in key:
             _require(value, str, key, "a name in quotes")
+        elif key == "pool":
+            _require(value, bool, key, "true or false")
         checked[key] = value
     return checked
 
