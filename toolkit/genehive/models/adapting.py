@@ -24,8 +24,10 @@ _COMMON_FACTOR = 0.5
 # A cohort is refused if it is this surely of one class, and yet no class gets this share.
 _SURELY_ONE_CLASS, _CLEAR_SHARE = 0.8, 0.8
 _NEARLY_ALL = 0.95
-# Genes' values beyond this many robust deviations would let one broken sample set the map.
-_WILD = 6
+# In spans of the middle values. Beyond this, one broken sample would set the map.
+_WILD = 3
+# The panel's bounds widen by this, as a map of means and spreads leaves odd shapes as they are.
+_LEEWAY = 1.2
 _LABEL_SOME = "Label about five samples of each class, and give them to genehive adapt."
 
 
@@ -79,7 +81,7 @@ def _tamed(logs: Floats) -> Floats:
     """Fill the gaps, and pull in what lies far beyond a gene's other values."""
     logs = np.where(np.isnan(logs), gene_means(logs), logs)
     low, high = np.quantile(logs, [0.1, 0.9], axis=0, method="nearest")
-    reach = _WILD * max(float(np.median(high - low)), 0.0) / 2 + (high - low)
+    reach = _WILD * np.median(high - low) + (high - low)
     return logs.clip(low - reach, high + reach) if reach.any() else logs
 
 
@@ -126,7 +128,9 @@ def _check_for(check: Typicality, X: Floats, adapted: Floats, shares: Floats) ->
                 has_level=check.profile.typical is not None,
             )
     on_panel = panel_measures(check.centroids, adapted)
-    usual, limits = bounds([*on_panel, *measures.T])
+    usual, limits = bounds(on_panel, on_panel, measures)
+    panel = slice(on_panel.shape[1])
     for ours, trained in ((usual, check.usual), (limits, check.limits)):
-        ours[: len(on_panel)] = np.maximum(ours, trained)[: len(on_panel)]
-    return replace(check, profile=profile, usual=usual, limits=limits)
+        ours[panel] = np.maximum(ours, trained)[panel]
+    limits[panel] *= _LEEWAY
+    return replace(check, profile=profile, usual=usual, limits=limits, is_adapted=True)

@@ -14,7 +14,7 @@ _POOLED_VARIANCE = 15
 # Below 2, so that many genes that are a little off weigh more than one stray value.
 _POWER = 1.5
 # Ordinary genes that every panel is padded with, so that a short one's distance is no wilder.
-_STEADYING_GENES = 3
+_STEADYING_GENES = 5
 # In squared deviations. If its genes all move one way, a panel has no shape to tell classes by.
 _CLEARLY_WORSE = 4.0
 # In deviations within a class, and as a ratio of squares.

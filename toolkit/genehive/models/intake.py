@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from genehive.contracts import Bools, Floats
-from genehive.dataset import Covariate, Dataset
+from genehive.dataset import Asked, Covariate, Dataset
 from genehive.errors import InputError
 from genehive.reading.gaps import undetected_level
 from genehive.values import Values
@@ -42,8 +42,8 @@ class Intake:
         Of the panel's values in such a file, if that is on record.
     gaps, undetected
         What a blank means, and the value that stands for nothing detected.
-    encoding
-        The covariates.
+    encoding, asked
+        The covariates, and where a sheet has the outcome.
     """
 
     values: Values
@@ -53,12 +53,13 @@ class Intake:
     gaps: str | None = None
     undetected: float | None = None
     encoding: tuple[Covariate, ...] = ()
+    asked: Asked | None = None
 
     @classmethod
     def of(cls, dataset: Dataset, panel: Floats) -> Self:
         blank = cls(values=dataset.values, takes=dataset.values, encoding=dataset.encoding)
         intake = blank.following(dataset, dataset.values, panel)
-        return replace(intake, any_kind=dataset.made_logarithms)
+        return replace(intake, any_kind=dataset.made_logarithms, asked=dataset.asked)
 
     def following(self, dataset: Dataset, values: Values, panel: Floats) -> Self:
         """Expect files like this one, which holds these ``values``."""

@@ -24,7 +24,7 @@ from genehive.registry import registry
 from genehive.values import Values, match_quantiles, recognise_values
 
 # Distances of the panel from its class: the usual upper end, and the limit.
-_DISTANCES = (1.6, 4.0)
+_DISTANCES = (1.5, 3.7)
 # In standard deviations: the level that was stored as usual, and a gene's training range.
 _STORED_LEVEL, _STORED_RANGE = 2.5, 3.0
 _UNDONE = 1e100

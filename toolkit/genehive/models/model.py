@@ -34,7 +34,7 @@ from genehive.values import Values
 
 # Under 1 sound file in 50 of this size has mostly strange samples, and hardly any larger one.
 _FEWEST_TO_JUDGE_A_FILE, _MOSTLY = 5, 0.65
-_ADAPT = "Use --adapt (in Python, model.adapt): the calls may be wrong or withheld without it."
+_ADAPT = "Use --adapt (in Python, model.adapt) for calls that suit them."
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -176,6 +176,7 @@ class Model:
         encoding = self.intake.encoding
         is_encoded = isinstance(data, Dataset) and data.encoding == encoding
         options = read_options | {"covariates": None if is_encoded else encoding}
+        options["asked"] = self.intake.asked
         cohort = as_dataset(data, known_genes=self.genes, needs_labels=False, **options)
         if self.intake.gaps == "undetected" and cohort.gaps is None:
             return as_undetected(cohort)

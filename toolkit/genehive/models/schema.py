@@ -3,7 +3,7 @@
 These names are the format. To change one, raise ``FORMAT`` and add a step to ``migrations``.
 """
 
-from genehive.dataset import Covariate
+from genehive.dataset import Asked, Covariate
 from genehive.models import rules
 from genehive.models.adaptation import Adaptation
 from genehive.models.calibration import Calibration
@@ -30,14 +30,15 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "Clinical": (Clinical, "centres scales"),
     "Calibration": (Calibration, "temperature hedge tilt shares"),
     "Decision": (Decision, "positive threshold"),
-    "Typicality": (Typicality, "centroids profile usual limits may_be_flat"),
+    "Typicality": (Typicality, "centroids profile usual limits may_be_flat is_adapted"),
     "Centroids": (Centroids, "bends means spreads shares coherence level_spread"),
     "Profile": (Profile, "columns means spreads typical bend"),
     "Adaptation": (
         Adaptation,
         "bends centres factors targets target_bends samples labelled shares",
     ),
-    "Intake": (Intake, "values takes any_kind median gaps undetected encoding"),
+    "Intake": (Intake, "values takes any_kind median gaps undetected encoding asked"),
+    "Asked": (Asked, "column time_column merge"),
     "Covariate": (Covariate, "name levels"),
     "Linear": (rules.Linear, "classes weights offsets"),
     "Gaussian": (rules.Gaussian, "classes means variances priors"),

@@ -14,28 +14,31 @@ from genehive.contracts import Bools, Floats, Ints
 from genehive.models.centroids import Centroids
 from genehive.models.profile import Profile
 
-# For each measure: the quantile of held-out samples that counts as usual, and how many times that
-# a sample may reach. Together they withhold about 1 % of sound ones: studies/safeguards/typicality.
-_USUAL_QUANTILES = (0.75, 0.9, 0.95, 0.9)
-_MARGINS = np.array([1.9, 2.0, 1.39, 3.0])
-_DISTANCE, _LEVEL = 0, 1
-# A quantile of few samples is uncertain: with this many, margins count twice.
+# The quantiles that count as usual, and how many times those a sample may reach. With the rest,
+# they withhold 1 to 2 % of sound samples: see studies/safeguards/typicality.py.
+_HELD_OUT_DISTANCE, _OWN_DISTANCE, _DISTANCE_MARGIN = 0.6, 0.9, 1.9
+_USUAL_LEVEL, _LEVEL_MARGIN, _SHIFT_MARGIN, _LEAST_USUAL_SHIFT = 0.9, 2.0, 3.0, 0.04
+# Flares are close to log-normal. These are standard deviations above their mean.
+_USUAL_FLARE, _FLARE_LIMIT = 1.0, 3.0
+# Where further genes have a say, the panel gives up some of its share of the errors.
+_SHARED = 1.1
+# A bound from few samples is uncertain: with this many, margins count twice.
 _FEW_SAMPLES = 4
-_LEAST_USUAL_SHIFT = 0.04
+_DISTANCE, _LEVEL, _FLARE, _SHIFT = range(4)
 STRANGE = 0.3
 """About one sound sample in ten is this far toward the bound."""
 
-_ADAPT = "if it comes from another laboratory, platform or unit, use --adapt"
-_SCALE = "it is on another scale: normalise it as the training samples were, or use --adapt"
+_SCALE = "it is on another scale: normalise it as the model's samples were"
 _REASONS = np.array(
     [
-        f"its panel fits no class that the model was taught: check the sample, or {_ADAPT}",
+        "its panel fits no class that the model was taught: check the sample",
         _SCALE,
-        f"its other genes are unlike the training samples': check the tissue, or {_ADAPT}",
+        "its other genes are unlike those of the model's samples: check the tissue",
         _SCALE,
     ],
     object,
 )
+_OR_ADAPT = ", or use --adapt if it is from another laboratory, platform or unit"
 _GAPS = "most of the panel's values are missing: measure the sample again"
 _BLANK = "all of the panel's genes have the same value: measure the sample again"
 
@@ -52,6 +55,7 @@ class Typicality:
     usual: Floats
     limits: Floats
     may_be_flat: bool
+    is_adapted: bool = False
 
     def run(
         self, raw: Floats, panel: Floats, normalised: Floats, call: Callable[[Bools], Ints]
@@ -67,6 +71,7 @@ class Typicality:
         levels[(further[:, -1] > 0) & (further[:, -1] <= self.usual[-1])] = 0
         measures = np.column_stack([self.centroids.distances(normalised), levels, further])
         excess = np.log((measures / self.usual).clip(1)) / np.log(self.limits / self.usual)
+        excess[measures[:, _FLARE] > 0, _DISTANCE] /= _SHARED
         # An odd level counts only where it decides the call; elsewhere it is merely noted.
         odd = (excess[:, _LEVEL] > 0) & (excess[:, _DISTANCE] <= 1) & contradicted.any(axis=1)
         decides = np.zeros(len(raw), bool)
@@ -74,7 +79,8 @@ class Typicality:
             decides[odd] = contradicted[odd, call(odd).clip(max=contradicted.shape[1] - 1)]
         excess[~decides, _LEVEL] = excess[~decides, _LEVEL].clip(max=STRANGE)
         total = np.sqrt(np.square(excess).sum(axis=1))
-        reasons = np.where(total > 1, _REASONS[excess.argmax(axis=1)], "")
+        remedy = "" if self.is_adapted else _OR_ADAPT
+        reasons = np.where(total > 1, _REASONS[excess.argmax(axis=1)] + remedy, "")
         if not self.may_be_flat:
             reasons[are_flat(panel)] = _BLANK
         reasons[np.isnan(panel).mean(axis=1) > 0.5] = _GAPS
@@ -82,20 +88,31 @@ class Typicality:
 
 
 def panel_measures(centroids: Centroids, X: Floats) -> Floats:
-    return np.array([centroids.distances(X), centroids.levels(X)[0]])
+    return np.column_stack([centroids.distances(X), centroids.levels(X)[0]])
 
 
-def bounds(held_out: list[Floats]) -> tuple[Floats, Floats]:
-    """Return ``usual`` and ``limits`` from each measure's values. One without any never counts."""
-    usual = np.array(
-        [
-            np.quantile(values, share) if len(values) else 0.0
-            for values, share in zip(held_out, _USUAL_QUANTILES, strict=True)
-        ]
-    )
-    doubt = 1 + _FEW_SAMPLES / np.array([max(1, len(values)) for values in held_out])
-    floored = np.where(usual > 0, np.maximum(usual, [0, 0, 0, _LEAST_USUAL_SHIFT]), 1.0)
-    return floored, np.where(usual > 0, floored * _MARGINS**doubt, np.inf)
+def bounds(own: Floats, held_out: Floats, further: Floats) -> tuple[Floats, Floats]:
+    """Return ``usual`` and ``limits``. A measure that has no values never counts.
+
+    ``own`` are the ``panel_measures`` of the samples that chose the panel, which are too small, and
+    ``held_out`` those under the panels of inner folds, which are too varied. ``further`` are a
+    profile's.
+    """
+    held_out = held_out if len(held_out) else own
+    typical = np.quantile(held_out[:, _DISTANCE], _HELD_OUT_DISTANCE)
+    distance = max(typical, np.sqrt(typical * np.quantile(own[:, _DISTANCE], _OWN_DISTANCE)))
+    level = max(np.quantile(each[:, _LEVEL], _USUAL_LEVEL) for each in (own, held_out))
+    usual = np.array([distance, level, 0.0, 0.0])
+    margins = np.array([_DISTANCE_MARGIN, _LEVEL_MARGIN, 1.0, _SHIFT_MARGIN])
+    margins **= 1 + _FEW_SAMPLES / len(own)
+    if len(further) and further[:, 0].all():
+        flares, shifts = np.log(further[:, 0]), further[:, 1]
+        spread = flares.std(ddof=1) * (1 + _FEW_SAMPLES / len(flares))
+        usual[_FLARE] = np.exp(flares.mean() + _USUAL_FLARE * spread)
+        margins[_FLARE] = np.exp((_FLARE_LIMIT - _USUAL_FLARE) * spread)
+        usual[_SHIFT] = shifts.any() * max(np.quantile(shifts, _USUAL_LEVEL), _LEAST_USUAL_SHIFT)
+    counts = (usual > 0) & (margins > 1)
+    return np.where(counts, usual, 1.0), np.where(counts, usual * margins, np.inf)
 
 
 def are_flat(panel: Floats) -> Bools:

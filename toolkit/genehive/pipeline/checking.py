@@ -16,13 +16,17 @@ from genehive.values import Values
 
 # Enough to place the classes and the bound, however large the cohort.
 _MOST_PANELS, _MOST_WHOLE_SAMPLES = 1000, 200
+# Cohorts are pooled to serve yet other laboratories, and a few cannot show how much those differ.
+# Such a model judges by its panel alone, with bounds that are wider by this.
+_ACROSS_LABORATORIES = 1.6
 _FEWEST_PATIENTS, _FEWEST_TO_VARY = 8, 3
 
 
-def further_genes(samples: Preprocessed) -> Ints:
+def further_genes(samples: Preprocessed, panel: Ints) -> Ints:
     """Return the genes that samples are judged by besides their panel: evenly spread, or none."""
-    count = len(samples.columns)
-    return evenly(count, MOST_GENES if count >= FEWEST_GENES else 0)
+    others = np.delete(np.arange(len(samples.columns)), panel)
+    telling = len(others) >= FEWEST_GENES and samples.given.cohorts is None
+    return others[evenly(len(others), MOST_GENES if telling else 0)]
 
 
 def fit_check(
@@ -41,7 +45,7 @@ def fit_check(
         return Centroids.fit(X[among], populations[rows[among]], linear=linear, has_level=not steps)
 
     own = normalised(panel)
-    centroids, held_out = centroids_of(own, np.arange(len(rows))), [np.empty((2, 0))]
+    centroids, held_out = centroids_of(own, np.arange(len(rows))), [np.empty((0, 2))]
     for train, test, genes in folds:
         taught, tested = (np.flatnonzero(np.isin(rows, each)) for each in (train, test))
         tested = tested[np.isin(populations[rows[tested]], populations[rows[taught]])]
@@ -55,10 +59,9 @@ def fit_check(
         X = given.X[np.ix_(chosen, samples.columns[further])]
         is_linear = given.values.scale in ("counts", "linear")
         profile, measures = Profile.fit(X, places, linear=is_linear, has_level=not steps)
-    usual, limits = np.maximum(
-        bounds([*np.hstack(held_out), *measures.T]),
-        bounds([*panel_measures(centroids, own), *measures.T]),
-    )
+    usual, limits = bounds(panel_measures(centroids, own), np.vstack(held_out), measures)
+    if given.cohorts is not None:
+        limits *= _ACROSS_LABORATORIES
     raw = given.X[np.ix_(samples.rows, samples.columns[panel])]
     flat = len(panel) < _FEWEST_TO_VARY or given.values.kind == "discrete" or are_flat(raw).any()
     return Typicality(

@@ -35,11 +35,10 @@ def build_predictor(
         method, samples, found, rule, classifier=classifier, choose_again=choose_again, rng=rng
     )
     sample_steps, gene_steps = _split(samples, panel)
-    further = further_genes(samples) if checked and not method.panel_only else panel[:0]
+    further = further_genes(samples, panel) if checked and not method.panel_only else panel[:0]
     if sample_steps:
         reads, places = np.arange(len(samples.columns)), further
     else:
-        further = np.setdiff1d(further, panel, assume_unique=True)
         reads = np.concatenate([panel, further])
         places = np.arange(len(panel), len(reads))
     check = None
