@@ -6,12 +6,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from genehive.models.freezing import freeze
-from genehive.pipeline.classifying import class_scores, fit_classifier, gives_probabilities
+from genehive.pipeline.classifying import class_scores, fit_classifier
 from genehive.pipeline.stages import named_stage
 from genehive.registry import registry
 
 CASES = [
-    *((spec.name, {}) for spec in registry().components("classifier")),
+    *((spec.name, {}) for spec in registry().components("classifier") if spec.serves("classes")),
     ("svm-rbf", {"gamma": "auto", "class_weight": "balanced"}),
     ("svm-rbf", {"gamma": 0.7, "C": 50}),
     ("knn", {"weights": "distance"}),
@@ -34,7 +34,7 @@ def test_a_rule_answers_as_its_classifier_does(planted, name, options, classes):
     scores = rule.scores(cohort.X)
     np.testing.assert_allclose(scores, class_scores(classifier, cohort.X, classes), atol=1e-6)
     np.testing.assert_array_equal(scores[:9], [rule.scores(row[None])[0] for row in cohort.X[:9]])
-    assert rule.gives_probabilities == gives_probabilities(classifier)
+    assert rule.gives_probabilities == hasattr(classifier, "predict_proba")
 
 
 class Contrary(LogisticRegression):

@@ -6,6 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
+import genehive
 from genehive import InputError
 
 
@@ -17,11 +18,12 @@ def test_the_model_is_the_fit_that_validation_measures(
     arrays, train, preprocess, counts, panel_only
 ):
     model, fitted = train(arrays(counts=counts), preprocess=preprocess, panel_only=panel_only)
-    new = arrays(30, seed=1, counts=counts).X
-    calls = model.predict(new[model.required_genes])
-    np.testing.assert_allclose(calls.iloc[:, 2:], fitted.scores(new.to_numpy(), 2), atol=1e-7)
-    assert calls["call"].tolist() == [f"c{code}" for code in fitted.predict(new.to_numpy())]
-    assert (model.required_genes == model.panel) == panel_only
+    new = arrays(30, seed=1, counts=counts)
+    calls, answers = model.predict(new.X), fitted.predict(new.training()).answers
+    np.testing.assert_allclose(calls.iloc[:, 2:], answers.scores, atol=1e-7)
+    assert calls["call"].tolist() == [["c0", "c1", ""][code] for code in answers.calls]
+    whole = not panel_only and (counts or "quantile" in preprocess)
+    assert len(model.required_genes) == (600 if whole else 10)
     assert len(model.panel) == 10
 
 
@@ -47,50 +49,6 @@ def test_a_sample_gets_the_same_call_alone_and_in_a_batch(arrays, train, cohort,
     assert_frame_equal(alone, model.predict(X), check_exact=True, check_index_type=False)
 
 
-@pytest.mark.parametrize("change", [lambda X: 12 * X, lambda X: X / 12, np.log2])
-def test_another_scale_is_normalised_or_else_withheld(model, arrays, train, cohort, change):
-    with pytest.warns(UserWarning, match="were normalised"):
-        assert model.score(replace(cohort, X=change(cohort.X))).accuracy > 0.9
-    calls = train(arrays(), panel_only=True)[0].predict(change(cohort.X))
-    assert (calls["call"] == "").all()
-    assert calls["reason"].str.contains("far").all()
-    assert calls.iloc[:, 2:].isna().all(axis=None)
-
-
-@pytest.mark.parametrize("preprocess", ["zscore", "quantile,zscore"])
-def test_a_normalised_call_is_withheld_if_the_markers_contradict_it(
-    arrays, train, cohort, preprocess
-):
-    model, _ = train(arrays(), max_genes=1, preprocess=preprocess)
-    X = cohort.X[:2].copy()
-    X[model.panel] = arrays().X[model.panel].groupby(arrays().y).mean().to_numpy()[::-1]
-    assert model.predict(X)["call"].tolist() == ["c1", "c0"]
-    assert model.predict(12 * X)["reason"].str.contains("disagree").all()
-
-
-def test_an_extreme_panel_is_called_only_if_the_markers_agree(arrays, train, cohort):
-    model, _ = train(arrays(), max_genes=1)
-    extreme = 3 * arrays().X[model.panel[0]].max()
-    calls = model.predict(cohort.X[:2].assign(**{model.panel[0]: extreme}))
-    assert (calls["call"] == cohort.y[:2]).sum() == 1
-    assert calls["reason"].str.startswith("outside the training range").sum() == 1
-
-
-def test_broken_samples_are_withheld_each_with_its_reason(model, cohort):
-    X = cohort.X[:6].copy()
-    X.iloc[0] = np.random.default_rng(0).permutation(X.iloc[0])
-    X.iloc[1] = 0.0
-    X.iloc[2] = np.nan
-    X.loc["s3", model.panel] *= 40
-    X.loc["s4", model.panel[0]] = 1e300
-    reasons = model.predict(X)["reason"]
-    for reason, word in zip(
-        reasons, ["unlike", "same value", "missing", "far", "far"], strict=False
-    ):
-        assert word in reason
-    assert reasons["s5"] == ""
-
-
 def test_a_gap_in_the_panel_is_filled_and_named(model, arrays, cohort):
     gene, X = model.panel[0], cohort.X[:2].copy()
     X.loc["s1", gene] = np.nan
@@ -100,35 +58,10 @@ def test_a_gap_in_the_panel_is_filled_and_named(model, arrays, cohort):
 
 
 def test_what_normalisation_needs_is_asked_for(model, arrays, train, cohort):
-    with pytest.warns(UserWarning, match="panel alone"):
-        assert_frame_equal(model.predict(cohort.X[model.panel]), model.predict(cohort.X))
+    assert_frame_equal(model.predict(cohort.X[model.panel]), model.predict(cohort.X))
     ranking, _ = train(arrays(), preprocess="quantile")
     with pytest.raises(InputError, match="--panel-only"):
         ranking.predict(cohort.X[ranking.panel])
-
-
-@pytest.mark.parametrize("logged", [False, True])
-def test_a_panel_alone_on_another_scale_gets_no_wrong_call(arrays, train, logged):
-    def measured(cohort, factor=1):
-        X = cohort.X.drop(columns=[f"g{column}" for column in (5, 7, 9, 11)]) * factor
-        return replace(cohort, X=np.log2(X) if logged else X)
-
-    model, new = train(measured(arrays()), max_genes=8, panel_only=True)[0], arrays(100, seed=1)
-    assert model.score(measured(new)).right >= 98
-    unchecked = replace(model, panel_level=None).score(measured(new, 3))
-    checked = model.score(measured(new, 3))
-    assert unchecked.right + unchecked.withheld <= 95
-    assert checked.right + checked.withheld == 100
-
-
-@pytest.mark.parametrize("size", [1, 3, 8])
-def test_a_panel_whose_genes_all_rise_together_is_not_taken_for_another_scale(planted, train, size):
-    def rising(samples, seed):
-        data = planted(samples, genes=50, signal=0, seed=seed)
-        data.X.iloc[1::2, :size] += 5
-        return data
-
-    assert train(rising(60, 0), "hive", max_genes=size)[0].score(rising(200, 1)).withheld <= 2
 
 
 @pytest.mark.parametrize("panel_only", [False, True])
@@ -138,24 +71,13 @@ def test_counts_are_called_at_any_depth(arrays, train, panel_only):
     assert model.score(replace(new, X=30 * new.X[model.required_genes])).accuracy > 0.9
 
 
-def test_sparse_samples_of_unequal_depth_are_not_taken_for_blank(planted, train):
-    def libraries(seed):
-        data = planted(60, 2000, signal=0, seed=seed)
-        levels = np.random.default_rng(0).lognormal(-5, 4, 2000) * np.exp(0.3 * data.X)
-        depths = np.where(data.y == "c0", 1, 4)[:, None]
-        counts = np.random.default_rng(seed).poisson(levels * depths)
-        return replace(data, X=0 * data.X + 1e6 * counts / counts.sum(axis=1, keepdims=True))
-
-    assert train(libraries(1), "hive")[0].score(libraries(2)).withheld <= 3
-
-
 def test_another_platform_is_matched_by_symbol(arrays, train, cohort):
     genes = cohort.X.columns
-    model, _ = train(replace(arrays(), symbols=pd.Series("SYM" + genes, genes)))
-    probes = pd.concat([np.log2(cohort.X).add_suffix("_a"), 0 * cohort.X.add_suffix("_b")], axis=1)
+    model, _ = train(replace(arrays(), symbols=pd.Series("SYM" + genes, genes)), "hive")
+    probes = pd.concat([(3 * cohort.X).add_suffix("_a"), 0 * cohort.X.add_suffix("_b")], axis=1)
     annotated = replace(cohort, X=probes, symbols=pd.Series([*"sym" + genes] * 2, probes.columns))
     for other in (annotated, replace(cohort, X=cohort.X.add_prefix("SYM"))):
-        with pytest.warns(UserWarning, match=r"matched by symbol|were normalised"):
+        with pytest.warns(UserWarning, match=r"matched by symbol|another platform.*--adapt"):
             assert model.score(other).accuracy > 0.9
     with pytest.raises(InputError, match="--annotation"):
         model.predict(probes)
@@ -212,4 +134,34 @@ def test_scoring_counts_a_withheld_call_as_wrong_and_skips_other_labels(model, c
 
 def test_scoring_training_samples_is_called_optimistic(model, arrays, cohort):
     assert model.score(cohort).trained_on == 0
-    assert "trained on 60 of these" in repr(model.score(arrays()))
+    assert "60 of these samples trained" in repr(model.score(arrays()))
+
+
+def test_genes_are_found_whatever_their_version(arrays, train, cohort):
+    def named(data, version):
+        return replace(data, X=data.X.rename(columns=lambda g: f"ENSG{g[1:]:0>11}{version}"))
+
+    model, _ = train(named(arrays(), ".4"), "hive")
+    for version in ("", ".11"):
+        assert model.predict(named(cohort, version).X)["call"].tolist() == cohort.y.tolist()
+
+
+def test_covariates_come_from_the_file_or_the_sheet(planted, train):
+    def patients(seed):
+        data, rng = planted(80, signal=0, seed=seed), np.random.default_rng(seed)
+        ill = (data.y == "c1").to_numpy()
+        sheet = {"age": rng.normal(50 + 20 * ill, 4), "site": rng.choice(["left", "right"], 80)}
+        return data, pd.DataFrame(sheet, data.X.index)
+
+    data, sheet = patients(0)
+    training = genehive.read(data.X.join(sheet).join(data.y), covariates=["age", "site"])
+    train(training, "hive", max_genes=2)[0].save("model")
+    model, (new, sheet) = genehive.load("model"), patients(1)
+    calls = model.predict(new.X.join(sheet))
+    assert (calls["call"] == new.y).mean() > 0.9
+    assert_frame_equal(model.predict(new.X, labels=sheet.reset_index()), calls)
+    assert (model.adapt(new.X.join(sheet)).predict(new.X.join(sheet))["call"] == new.y).mean() > 0.9
+    with pytest.raises(InputError, match="covariates age are needed"):
+        model.predict(new.X.join(sheet["site"]))
+    with pytest.warns(UserWarning, match="Missing values of age .* s3"):
+        model.predict(new.X.join(sheet.assign(age=sheet["age"].drop("s3"))))

@@ -1,3 +1,4 @@
+import errno
 from io import StringIO
 from pathlib import Path
 
@@ -14,9 +15,9 @@ def predict(model, cohort, capsys):
     model.save("run/model")
     cohort.X.join(cohort.y).to_csv("new.csv")
 
-    def run(*arguments):
+    def run(*arguments, command="predict"):
         with pytest.raises(SystemExit) as stop:
-            main(["predict", *arguments])
+            main([command, *arguments])
         return stop.value.code, *capsys.readouterr()
 
     return run
@@ -55,8 +56,10 @@ def test_every_sample_is_called_whatever_its_label(predict, cohort, labels):
     assert pd.read_csv(StringIO(out))["call"].tolist() == ["c0", "c1", "c0", "c1"]
 
 
-def test_names_stay_text(predict, cohort):
-    (12 * cohort.X[:2]).set_axis(["=1+1", "a\x1b[2Jb"]).to_csv("odd.csv")
+def test_names_stay_text(predict, model, cohort):
+    cohort.X[:2].assign(**{model.panel[0]: np.nan}).set_axis(["=1+1", "a\x1b[2Jb"]).to_csv(
+        "odd.csv"
+    )
     _, out, _ = predict("run", "odd.csv", "--out", "calls.csv")
     assert "\n'=1+1,c0" in Path("calls.csv").read_text()
     assert "=1+1, a" in out
@@ -69,6 +72,62 @@ def test_only_earlier_calls_are_written_over(predict):
     assert (status, Path("new.csv").read_bytes()) == (2, before)
     assert "does not hold calls" in err
     assert [predict("run", "new.csv", "--out", "calls.csv")[0] for _ in range(2)] == [0, 0]
+
+
+def test_a_full_disk_leaves_the_earlier_calls(predict, monkeypatch):
+    predict("run", "new.csv", "--out", "calls.csv")
+    before, write = Path("calls.csv").read_bytes(), Path.write_text
+
+    def fill_the_disk(path, text, **options):
+        write(path, text[:40], **options)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_text", fill_the_disk)
+    status, _, err = predict("run", "new.csv", "--out", "calls.csv")
+    assert (status, Path("calls.csv").read_bytes()) == (1, before)
+    assert "No space" in err
+    assert not list(Path().glob(".genehive-*"))
+
+
+def test_another_unit_is_named_first_and_adapting_mends_it(predict, cohort):
+    np.log2(cohort.X).join(cohort.y).to_csv("logs.csv")
+    first = predict("run", "logs.csv", "--out", "calls.csv")[1].splitlines()[0]
+    assert "logarithms" in first
+    assert "--adapt" in first
+    out = predict("run", "logs.csv", "--adapt", "--out", "calls.csv")[1]
+    assert out.startswith("Adapted to 30 samples, using no labels.")
+    assert "30 right of 30" in out
+    assert "optimistic" not in out
+
+
+def test_an_adapted_run_calls_single_samples_and_has_no_estimate(predict, cohort):
+    np.log2(cohort.X[:20]).join(cohort.y).to_csv("reference.csv")
+    np.log2(cohort.X[25:26]).to_csv("one.csv")
+    status, out, _ = predict("run", "reference.csv", "--out", "there", command="adapt")
+    assert status == 0
+    assert "optimistic: 20 of these" in out
+    assert not Path("there/result.json").exists()
+    assert predict("there", "one.csv")[1].splitlines()[1].startswith("s25,c1,,")
+    assert predict("run", "reference.csv", "--out", "there", command="adapt")[0] == 2
+    assert predict("run", "one.csv", "--out", "never", command="adapt")[0] == 2
+    assert not Path("never").exists()
+
+
+def test_a_survival_model_gives_risks_which_adapting_keeps(predict, arrays):
+    def followed(seed):
+        X = np.log2(arrays(100, seed=seed).X)
+        times = np.random.default_rng(seed).exponential(np.exp(2 * (X["g0"].mean() - X["g0"])))
+        return X.assign(time=times, event=(np.arange(100) % 5 > 0).astype(int))
+
+    columns = {"time_column": "time", "event_column": "event"}
+    genehive.select(followed(0), max_genes=4, validate=False, track=False, out="cox", **columns)
+    followed(1).to_csv("later.csv")
+    for extra in ((), ("--adapt",)):
+        status, out, _ = predict("cox", "later.csv", "--out", "risks.csv", *extra)
+        risks = pd.read_csv("risks.csv", index_col=0)
+        assert (status, list(risks)) == (0, ["risk", "risk_group", "reason"])
+        assert risks["risk"].corr(followed(1)["time"], "spearman") < -0.6
+        assert "Concordance" in out
 
 
 def test_gaps_in_every_row_are_filled_in_the_folds_and_counted(arrays):

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 import genehive
 from genehive import InputError
 from genehive.registry import registry
+
+CLASSIFIERS = [spec for spec in registry().components("classifier") if spec.serves("classes")]
 
 
 @pytest.fixture
@@ -23,7 +26,7 @@ def edit(folder, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
-@pytest.mark.parametrize("spec", registry().components("classifier"), ids=lambda spec: spec.name)
+@pytest.mark.parametrize("spec", CLASSIFIERS, ids=lambda spec: spec.name)
 def test_built_in_models_are_plain_data_and_come_back_whole(arrays, train, spec):
     model, _ = train(arrays(classes=3), classifier=spec.name, preprocess="quantile,log,zscore")
     model.save("run/model")
@@ -34,15 +37,15 @@ def test_built_in_models_are_plain_data_and_come_back_whole(arrays, train, spec)
 
 def test_the_genes_and_their_uses_are_listed(model, saved):
     genes = pd.read_csv(saved / "genes.csv")
-    assert genes["gene"].tolist() == model.required_genes
-    assert genes.loc[genes["use"] == "panel", "gene"].tolist() == model.panel
+    assert set(genes["use"]) == {"panel", "optional"}
+    assert genes.loc[genes["use"] == "panel", "gene"].tolist() == model.required_genes
 
 
 def test_an_outside_estimator_goes_through_skops(arrays, train, cohort):
     model, fitted = train(arrays(), classifier=QuadraticDiscriminantAnalysis())
     model.save("model")
     calls = genehive.load("model").predict(cohort.X)
-    np.testing.assert_allclose(calls.iloc[:, 2:], fitted.scores(cohort.X.to_numpy(), 2))
+    np.testing.assert_allclose(calls.iloc[:, 2:], fitted.predict(cohort.training()).answers.scores)
 
 
 def test_unvetted_code_loads_only_on_trust(arrays, train, cohort, tmp_path, monkeypatch):
@@ -58,8 +61,8 @@ def test_unvetted_code_loads_only_on_trust(arrays, train, cohort, tmp_path, monk
 
 
 def test_a_newer_format_is_refused(saved):
-    edit(saved, '"format": 2', '"format": 3')
-    with pytest.raises(InputError, match=r"format 3.*Upgrade genehive"):
+    edit(saved, '"format": 3', '"format": 4')
+    with pytest.raises(InputError, match=r"format 4.*Upgrade genehive"):
         genehive.load(saved)
 
 
@@ -82,19 +85,49 @@ def test_damage_is_named(saved, damage):
         genehive.load(saved.parent)
 
 
+def test_another_runs_numbers_are_refused(saved, arrays, train):
+    train(arrays(seed=5))[0].save("other")
+    shutil.copy("other/arrays.npz", saved)
+    with pytest.raises(InputError, match="not the one that was saved with it"):
+        genehive.load(saved)
+
+
 def test_a_folder_without_a_model_is_refused(tmp_path):
     with pytest.raises(InputError, match="There is no model"):
         genehive.load(tmp_path)
 
 
-STORED = sorted(Path(__file__).parent.glob("format-*/*/"))
+HERE = Path(__file__).parent
+RELEASED = ("0.1.0-last/floor-hedge", "0.2.0/run", "0.2.0/outside")
+STORED = [*sorted(HERE.glob("format-*/*/")), *(HERE.parents[1] / "stored" / at for at in RELEASED)]
+
+
+def new_samples(folder):
+    return next(each for each in folder.parent.glob("*.csv") if each.stem in ("cohort", "new"))
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("folder", STORED, ids=lambda path: f"{path.parent.name}-{path.name}")
 def test_every_format_still_gives_its_calls(folder):
     """Users have models like these. If this fails, mend the code and not the files."""
-    calls = genehive.load(folder).predict(folder.parent / "cohort.csv")
+    model = genehive.load(folder)
+    calls = model.predict(new_samples(folder))
+    model.save("again")
+    assert_frame_equal(genehive.load("again").predict(new_samples(folder)), calls)
     expected = pd.read_csv(folder / "calls.csv", index_col="sample")
+    if folder.name == "svm":
+        # Eleven times as bright as the training samples. It used to be normalised to them.
+        assert "another scale" in calls.loc["s36", "reason"]
+        calls, expected = calls.drop("s36"), expected.drop("s36")
     assert calls["call"].tolist() == expected["call"].fillna("").tolist()
     assert_frame_equal(calls.iloc[:, 2:], expected.iloc[:, 2:], rtol=1e-6, check_index_type=False)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", RELEASED)
+def test_an_old_model_gives_no_other_call_on_another_scale(name):
+    folder = HERE.parents[1] / "stored" / name
+    model = genehive.load(folder)
+    X = model.read_cohort(new_samples(folder)).X
+    usual, shifted = (model.predict(each)["call"] for each in (X, X + 8))
+    assert ((shifted == usual) | (shifted == "")).all()

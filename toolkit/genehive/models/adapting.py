@@ -28,6 +28,8 @@ _NEARLY_ALL = 0.95
 _WILD = 3
 # The panel's bounds widen by this, as a map of means and spreads leaves odd shapes as they are.
 _LEEWAY = 1.2
+# In standard errors.
+_CONTRARY = 3.5
 _LABEL_SOME = "Label about five samples of each class, and give them to genehive adapt."
 
 
@@ -51,7 +53,10 @@ def adapt_predictor(predictor: Predictor, X: Floats, y: Ints | None = None) -> P
     values = replace(predictor, adaptation=None).normalised(X)
     bends = None if centroids.bends is None else bends_of(values)
     logs = _tamed(logs_of(values, bends))
-    shares = _shares(centroids, logs, codes)
+    _refuse_contradiction(centroids, logs[codes >= 0], codes[codes >= 0])
+    # Each gene's own bend hides its offset from training, which the shares are told by.
+    offsets = 0.0 if bends is None else np.log(bends / centroids.bends)
+    shares = _shares(centroids, logs + offsets, codes)
     targets, spreads = centroids.mixed(shares)
     adaptation = Adaptation(
         bends=bends,
@@ -74,6 +79,19 @@ def _require_enough(codes: Ints, n_classes: int) -> None:
         raise InputError(
             f"{counted(len(codes), 'usable sample')} cannot show how a laboratory differs. Adapt "
             f"to at least {fewest} of its samples{labelled}, or predict without adapting."
+        )
+
+
+def _refuse_contradiction(centroids: Centroids, logs: Floats, codes: Ints) -> None:
+    """Labels can show what the values alone cannot: that they are upside down."""
+    if len(codes) < _FEWEST_LABELLED:
+        return
+    expected = centroids.means[codes] - centroids.means[codes].mean(axis=0)
+    agreement = ((logs - logs.mean(axis=0)) * expected / centroids.spreads**2).sum(axis=1)
+    if agreement.mean() < -_CONTRARY * agreement.std(ddof=1) / np.sqrt(len(agreement)):
+        raise InputError(
+            "The panel's genes move against the labels. Check the labels, and give --values ct if "
+            "these are Ct or delta-Ct."
         )
 
 

@@ -18,7 +18,7 @@ _STEADYING_GENES = 5
 # In squared deviations. If its genes all move one way, a panel has no shape to tell classes by.
 _CLEARLY_WORSE = 4.0
 # In deviations within a class, and as a ratio of squares.
-_FAR, _MUCH_NEARER = 2.0, 0.2
+_FAR, _MUCH_NEARER = 2.0, 0.4
 _TINY = 1e-12
 
 

@@ -18,6 +18,7 @@ _LARGEST_LOG = 60
 _USUAL_CYCLES = (17, 40)
 # Fewer values do not show whether they are logarithms, nor fewer genes which linear unit they have.
 _VALUES_FOR_A_SCALE, _GENES_FOR_A_UNIT = 100, 200
+_OTHER_LEVEL = 2.0
 _IN_WORDS = {
     "tpm": "TPM or FPKM",
     "intensity": "intensities or TPM",
@@ -25,6 +26,7 @@ _IN_WORDS = {
     "ct": "Ct",
 }
 _SAY_CT = "If they are Ct or delta-Ct, give --values ct; if higher means more, give --values log."
+SIGN_ASSUMED = f"Higher values were taken to mean more expression. {_SAY_CT}"
 UPSIDE_DOWN = f"These values are upside down: genes that were bright in training are low. {_SAY_CT}"
 
 
@@ -102,6 +104,13 @@ class Intake:
             return ""
         found, expected = (_IN_WORDS.get(each.kind, each.kind) for each in (values, self.values))
         return f"These values look like {found}, and the model's were {expected}."
+
+    def sign_in_doubt(self, cohort: Dataset, panel: Floats) -> bool:
+        """Whether a file could be delta-Ct, which no number shows: an assay at another level."""
+        is_assay = cohort.X.shape[1] < _GENES_FOR_A_UNIT and cohort.values.scale == "log"
+        if cohort.values_told or not is_assay or "ct" in (self.values.kind, self.takes.kind):
+            return False
+        return self.median is None or abs(_median(panel) - self.median) > _OTHER_LEVEL
 
     def converted(self, X: Floats, values: Values, undetected: Bools | None) -> Floats:
         """Return the values as the predictor takes them, each from itself alone."""

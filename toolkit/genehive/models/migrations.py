@@ -134,7 +134,11 @@ def _profile(old: dict[str, Any], values: Values) -> tuple[Profile | None, float
     else:
         width = np.ptp(np.quantile(typical, [0.1, 0.9]))
         extremes = [typical + centre * width for centre in limits[:, 0]]
-    return profile, flare, float(np.mean([profile.shift(each) for each in extremes])) or np.inf
+    return (
+        profile,
+        flare,
+        float(profile.shifts(np.array(extremes), ~np.isnan(typical)).mean()) or np.inf,
+    )
 
 
 def _flare_at(correlation: float, profile: Profile, columns: Ints) -> float:

@@ -22,7 +22,7 @@ from genehive.models.adapting import adapt_predictor
 from genehive.models.coefficients import coefficient_table
 from genehive.models.evaluation import Evaluation, evaluate, fingerprints, known_labels
 from genehive.models.finding import find_genes, lacks_a_profile
-from genehive.models.intake import UPSIDE_DOWN, Intake
+from genehive.models.intake import SIGN_ASSUMED, UPSIDE_DOWN, Intake
 from genehive.models.population import in_population
 from genehive.models.predictor import Prediction, Predictor
 from genehive.models.storage import RECORD_FILE, read_model, write_model
@@ -142,23 +142,33 @@ class Model:
         ``reference`` has ten or more of that laboratory's samples, as ``predict`` takes them.
         Any labels that come with it, for all of them or for a few, are used.
         """
-        cohort = self.read_cohort(reference, labels=labels, **read_options)
+        model, notes = self.adapt_to_cohort(
+            self.read_cohort(reference, labels=labels, **read_options)
+        )
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return model
+
+    def adapt_to_cohort(self, cohort: Dataset) -> tuple[Model, list[str]]:
+        """Return what ``adapt`` does, and its warnings as sentences."""
         model = self._without_whole_profile(cohort)
         X = find_genes(model.predictor, model.genes, model.symbols, cohort).X
         panel, intake = X[:, model.predictor.panel], self.intake
         values = intake.values_of(cohort, panel)
+        notes = [SIGN_ASSUMED] * intake.sign_in_doubt(cohort, panel)
         intake = intake.following(cohort, values, panel)
         X = intake.converted(X, values, None)
         model._refuse_upside_down(cohort, X)
         known = known_labels(cohort, self.classes).reindex(cohort.X.index)
         y = pd.Index(self.classes).get_indexer(known)
         taught = fingerprints(cohort.X[y >= 0], self.panel)
-        return replace(
+        adapted = replace(
             model,
             predictor=adapt_predictor(model.predictor, X, y),
             intake=intake,
             fingerprints=np.union1d(self.fingerprints, taught),
         )
+        return adapted, notes
 
     def for_population(self, prevalence: Any) -> Model:
         """The same calls, with probabilities for a population in which classes have this share."""
@@ -196,6 +206,7 @@ class Model:
         prediction = predictor.predict(X, covariates)
 
         notes = [*self._differences(values, prediction, found.by_symbol), *found.notes]
+        notes += [SIGN_ASSUMED] * intake.sign_in_doubt(cohort, panel)
         gaps, names = np.isnan(panel), self.panel
         if intake.encoding and cohort.covariates is not None:
             gaps, names = np.hstack([gaps, cohort.covariates.isna()]), [*names, *cohort.covariates]

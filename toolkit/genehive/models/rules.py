@@ -158,8 +158,15 @@ class Projected(Rule):
     offsets: Floats
     rule: Rule
 
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.rule.gives_probabilities
+
     def scores(self, X: Floats) -> Floats:
         return self.rule.scores(self._features(X))
+
+    def evidence(self, X: Floats) -> Floats:
+        return self.rule.evidence(self._features(X))
 
     def predict(self, X: Floats) -> Ints:
         return self.rule.predict(self._features(X))

@@ -16,7 +16,7 @@ from genehive.models.rules import softmax
 
 GRID = np.array([0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 1])
 # Beforehand, a share is this near the training one, but for a chance of all, none, or 90:10.
-_USUAL_DEVIATION, _CHANCE_OF_EXTREMES = 0.1, 0.15
+_USUAL_DEVIATION, _CHANCE_OF_EXTREMES = 0.08, 0.15
 _EXTREMES = np.isin(GRID, (0, 0.1, 0.9, 1))
 # Elsewhere the classes may be nearer to each other than in training, and of another width.
 _SEPARATIONS, _WIDENINGS = (0.4, 0.6, 0.8, 1.0), (0.6, 0.9, 1.3, 1.8)
@@ -25,7 +25,7 @@ _MOST_EVIDENCE = 60
 # In variances within a class: the least by which laboratories are taken to differ.
 _LEAST_OFFSET = 0.04
 # Genes' offsets are not independent, and some samples fit no class.
-_OFFSET_WEIGHT, _STRAY_DENSITY = 0.7, 0.01
+_OFFSET_WEIGHT, _STRAY_DENSITY = 0.6, 0.01
 
 
 def share_chances(centroids: Centroids, logs: Floats, y: Ints) -> Floats:

@@ -19,6 +19,8 @@ _MOST_PANELS, _MOST_WHOLE_SAMPLES = 1000, 200
 # Cohorts are pooled to serve yet other laboratories, and a few cannot show how much those differ.
 # Such a model judges by its panel alone, with bounds that are wider by this.
 _ACROSS_LABORATORIES = 1.6
+# Validation ranks every sample's further genes, so a large cohort has fewer.
+_MOST_RANKED = 1_500_000
 _FEWEST_PATIENTS, _FEWEST_TO_VARY = 8, 3
 
 
@@ -26,7 +28,8 @@ def further_genes(samples: Preprocessed, panel: Ints) -> Ints:
     """Return the genes that samples are judged by besides their panel: evenly spread, or none."""
     others = np.delete(np.arange(len(samples.columns)), panel)
     telling = len(others) >= FEWEST_GENES and samples.given.cohorts is None
-    return others[evenly(len(others), MOST_GENES if telling else 0)]
+    count = int(np.clip(_MOST_RANKED // len(samples.rows), FEWEST_GENES, MOST_GENES))
+    return others[evenly(len(others), count if telling else 0)]
 
 
 def fit_check(
@@ -50,7 +53,7 @@ def fit_check(
         taught, tested = (np.flatnonzero(np.isin(rows, each)) for each in (train, test))
         tested = tested[np.isin(populations[rows[tested]], populations[rows[taught]])]
         if len(tested):
-            X = normalised(genes)
+            X = normalised(genes) if len(genes) else own
             held_out.append(panel_measures(centroids_of(X, taught), X[tested]))
 
     profile, measures = None, np.empty((0, 2))

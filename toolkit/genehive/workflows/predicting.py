@@ -43,7 +43,8 @@ class Called:
         if not self.cohort.labelled.any():
             return text
         unscored = "No sample has an outcome that the model knows, so nothing was scored."
-        return f"{text}\n\n{self.model.evaluate(self.cohort, self.calls) or unscored}"
+        evaluation = self.model.evaluate(self.cohort, self.calls)
+        return f"{text}\n\n{evaluation or unscored}"
 
 
 def predict(
@@ -58,10 +59,10 @@ def predict(
     """Call a cohort. Adapting uses its labels only if most samples have none to be scored by."""
     model = load(run_dir, trust=trust).for_population(prevalence)
     cohort = model.read_cohort(data, **read_options)
-    if adapt:
-        is_test = 2 * len(known_labels(cohort, model.classes)) > len(cohort.X)
-        model = model.adapt(replace(cohort, y=None, positive_class=None) if is_test else cohort)
-    return _called(model, cohort, said_adapted=adapt)
+    if not adapt:
+        return Called(model, cohort, *model.call_cohort(cohort))
+    is_test = 2 * len(known_labels(cohort, model.classes)) > len(cohort.X)
+    return _adapted(model, replace(cohort, y=None) if is_test else cohort, cohort)
 
 
 def adapt(
@@ -71,7 +72,7 @@ def adapt(
     model = load(run_dir, trust=trust)
     destination = vacant_folder(out, f"{model.method}-adapted")
     cohort = model.read_cohort(data, **read_options)
-    called = _called(model.adapt(cohort), cohort, said_adapted=True)
+    called = _adapted(model, cohort, cohort)
     caveat = (
         f"This is the model of {Path(run_dir).expanduser().resolve().name}, adapted to "
         f"{cohort.name}. That run's estimate does not hold for it: score labelled samples that it "
@@ -84,9 +85,11 @@ def adapt(
     return replace(called, notes=[*called.notes, caveat]), destination
 
 
-def _called(model: Model, cohort: Dataset, *, said_adapted: bool) -> Called:
+def _adapted(model: Model, reference: Dataset, cohort: Dataset) -> Called:
+    model, doubts = model.adapt_to_cohort(reference)
     calls, notes = model.call_cohort(cohort)
-    if said_adapted and (done := model.predictor.adaptation):
+    notes = [*doubts, *notes]
+    if done := model.predictor.adaptation:
         labels = f"{done.labelled} with a label" if done.labelled else "using no labels"
         notes.append(f"Adapted to {counted(done.samples, 'sample')}, {labels}.")
         if len(done.shares) > 1 and done.labelled < done.samples:
