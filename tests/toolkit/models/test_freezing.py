@@ -11,7 +11,7 @@ from genehive.pipeline.stages import named_stage
 from genehive.registry import registry
 
 CASES = [
-    *((spec.name, {}) for spec in registry().components("classifier") if spec.serves("classes")),
+    *((spec.name, {}) for spec in registry().components("classifier") if not spec.rule),
     ("svm-rbf", {"gamma": "auto", "class_weight": "balanced"}),
     ("svm-rbf", {"gamma": 0.7, "C": 50}),
     ("knn", {"weights": "distance"}),

@@ -129,5 +129,5 @@ def test_an_old_model_gives_no_other_call_on_another_scale(name):
     folder = HERE.parents[1] / "stored" / name
     model = genehive.load(folder)
     X = model.read_cohort(new_samples(folder)).X
-    usual, shifted = (model.predict(each)["call"] for each in (X, X + 8))
+    usual, shifted = (model.predict(each)["call"] for each in (X, X - 6))
     assert ((shifted == usual) | (shifted == "")).all()
