@@ -27,7 +27,6 @@ from genehive.values import Values, match_quantiles, recognise_values
 _DISTANCES = (1.5, 3.7)
 # In standard deviations: the level that was stored as usual, and a gene's training range.
 _STORED_LEVEL, _STORED_RANGE = 2.5, 3.0
-_UNDONE = 1e100
 _ASSUMED_COHERENCE = 1.5
 _FEWEST_TO_VARY = 3
 
@@ -38,8 +37,9 @@ def from_formats_1_and_2(**old: Any) -> dict[str, Any]:
     span, steps = old["panel_range"], old["sample_steps"]
     values = _values(old)
     profile, flare, shift = _profile(old, values)
+    centroids = _centroids(span, old.get("panel_level"), has_level=not (steps and profile))
     # Another scale, which the steps undo, is worth a note but should withhold no call.
-    shifts = (min(1.0, 0.6 * shift), shift * (_UNDONE if steps else 1))
+    shifts = (min(1.0, 0.6 * shift), np.inf if steps else shift)
     predictor = Predictor(
         outcome=Classes(old["classes"], old["positive_class"]),
         sample_steps=steps,
@@ -48,15 +48,17 @@ def from_formats_1_and_2(**old: Any) -> dict[str, Any]:
         rule=rule,
         calibration=Calibration(hedge=old.get("hedge", 0.0)) if rule.gives_probabilities else None,
         check=Typicality(
-            centroids=_centroids(span, old.get("panel_level"), has_level=not (steps and profile)),
+            centroids=centroids,
             profile=profile,
             usual=np.array([_DISTANCES[0], 0.9 * _STORED_LEVEL, min(1.0, 0.8 * flare), shifts[0]]),
             limits=np.array([_DISTANCES[1], _STORED_LEVEL, flare, shifts[1]]),
             may_be_flat=len(span.lower) < _FEWEST_TO_VARY or values.kind == "discrete",
         ),
     )
-    scale = _scale(old)
-    usual = scale.profile[: len(span.lower)] if scale else (span.lower + span.upper) / 2
+    usual = (
+        centroids.means if centroids.bends is None else np.sinh(centroids.means) * centroids.bends
+    )
+    usual = old["input_scale"].profile[: len(span.lower)] if old["input_scale"] else usual
     intake = Intake(values=values, takes=values, median=float(np.median(usual)))
     kept = {name: old[name] for name in ("method", "genes", "symbols", "fingerprints")}
     return kept | {"predictor": predictor, "intake": intake}

@@ -47,6 +47,8 @@ _BLANK = "all of the panel's genes have the same value: measure the sample again
 class Typicality:
     """``usual`` and ``limits`` have an entry for each measure; one at its limit is enough.
 
+    A measure without a limit can make a sample strange, but withholds no call.
+
     ``may_be_flat`` says whether a sound panel can have one value throughout.
     """
 
@@ -79,12 +81,13 @@ class Typicality:
             decides[odd] = contradicted[odd, call(odd).clip(max=contradicted.shape[1] - 1)]
         excess[~decides, _LEVEL] = excess[~decides, _LEVEL].clip(max=STRANGE)
         total = np.sqrt(np.square(excess).sum(axis=1))
+        noted = ((measures > self.usual) & np.isinf(self.limits)).any(axis=1)
         remedy = "" if self.is_adapted else _OR_ADAPT
         reasons = np.where(total > 1, _REASONS[excess.argmax(axis=1)] + remedy, "")
         if not self.may_be_flat:
             reasons[are_flat(panel)] = _BLANK
         reasons[np.isnan(panel).mean(axis=1) > 0.5] = _GAPS
-        return reasons, total
+        return reasons, np.maximum(total, STRANGE * noted)
 
 
 def panel_measures(centroids: Centroids, X: Floats) -> Floats:
