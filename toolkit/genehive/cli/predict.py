@@ -30,7 +30,8 @@ def command(run_dir: str, data: str, out: str | None, report: str | None, **opti
     RUN_DIR is a folder that select or adapt wrote. DATA is an expression file.
     """
     destination = None if out is None else _checked(Path(out).expanduser())
-    tracking, places = {name: options.pop(name) for name in ("track", "tracking_uri")}, []
+    tracking = {name: options.pop(name) for name in ("track", "tracking_uri")}
+    places: list[str] = []
     if report:
         start_tracking(tracking)
     with status_line() as status:

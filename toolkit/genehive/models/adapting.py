@@ -55,7 +55,7 @@ def adapt_predictor(predictor: Predictor, X: Floats, y: Ints | None = None) -> P
     logs = _tamed(logs_of(values, bends))
     _refuse_contradiction(centroids, logs[codes >= 0], codes[codes >= 0])
     # Each gene's own bend hides its offset from training, which the shares are told by.
-    offsets = 0.0 if bends is None else np.log(bends / centroids.bends)
+    offsets = 0.0 if bends is None or centroids.bends is None else np.log(bends / centroids.bends)
     shares = _shares(centroids, logs + offsets, codes)
     targets, spreads = centroids.mixed(shares)
     adaptation = Adaptation(

@@ -95,7 +95,9 @@ class Intake:
         if _is_linear(found) != _is_linear(expected):
             shows = cohort.X.size >= _VALUES_FOR_A_SCALE and not alike
         else:
-            shows = cohort.X.shape[1] >= _GENES_FOR_A_UNIT and found.kind != expected.kind
+            # TPM and intensities are told apart only by their zeros.
+            differs = (found.kind == "counts") != (expected.kind == "counts")
+            shows = cohort.X.shape[1] >= _GENES_FOR_A_UNIT and differs
         return found if shows and "discrete" not in (found.kind, expected.kind) else expected
 
     def difference(self, values: Values) -> str:

@@ -200,7 +200,8 @@ class PairVotes(Rule):
         return False
 
     def scores(self, X: Floats) -> Floats:
-        return _products(X[:, self.higher] > X[:, self.lower], self.weights) + self.offsets
+        in_order = (X[:, self.higher] > X[:, self.lower]).astype(np.float64)
+        return _products(in_order, self.weights) + self.offsets
 
 
 @dataclass(frozen=True)

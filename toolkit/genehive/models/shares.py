@@ -77,7 +77,7 @@ def _by_shape(
     apart = centroids.means - (wholes @ centroids.means)[:, None]
     between = np.einsum("mc,mcg->mg", wholes, np.square(apart))
     chances = np.where((y >= 0)[:, None], np.eye(len(centroids.means))[y], mixes[:, None])
-    weights = np.where(y >= 0, 1.0, min(1.0, _MOST_EVIDENCE / max(1, np.sum(y < 0))))
+    weights = np.where(y >= 0, 1.0, min(1.0, _MOST_EVIDENCE / max(1, int(np.sum(y < 0)))))
     likelihoods = []
     for separation, widening in product(_SEPARATIONS, _WIDENINGS):
         loadings = way / np.sqrt(variances + separation**2 * between)

@@ -1,6 +1,7 @@
 """Fits the typicality check, and sets its bound on samples that are held out in turn."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -76,19 +77,21 @@ def _normaliser(
     samples: Preprocessed, panel: Ints, steps: Steps, populations: Ints
 ) -> tuple[Ints, Callable[[Ints], Floats], bool]:
     """Return some rows, what gives any genes' normalised values there, and if those are linear."""
-    given, whole = samples.given, []
-    on_panel = not steps or samples.panel_steps(panel)
+    given, on_panel = samples.given, not steps or samples.panel_steps(panel)
     rows = _across(populations, _MOST_PANELS if on_panel else _MOST_WHOLE_SAMPLES)
 
+    @cache
+    def whole_samples() -> Floats:
+        return apply_steps(steps, samples.on_rows(samples.rows[rows]).raw().X)
+
     def normalised(genes: Ints) -> Floats:
-        if not steps or (own := samples.panel_steps(genes)):
+        own = samples.panel_steps(genes) if steps else ()
+        if own is not None:
             raw = given.X[np.ix_(samples.rows[rows], samples.columns[genes])]
-            return apply_steps(normalising(own), raw) if steps and own else raw
-        if not whole:
-            if len(steps) == len(samples.steps) or not _changes(samples.steps[len(steps) :]):
-                return samples.whole.X[np.ix_(rows, genes)]
-            whole.append(apply_steps(steps, samples.on_rows(samples.rows[rows]).raw().X))
-        return whole[0].take(genes, axis=1)
+            return apply_steps(normalising(own), raw)
+        if _changes(samples.steps[len(steps) :]):
+            return whole_samples().take(genes, axis=1)
+        return samples.whole.X[np.ix_(rows, genes)]
 
     values = given.values
     for step in steps:
