@@ -187,14 +187,14 @@ def test_a_huge_panel_of_many_classes_is_cut_to_what_can_be_read(planted, tmp_pa
 
 def test_a_component_brings_its_own_section(planted, tmp_path):
     data = planted(samples=20, genes=9, signal=6)
-    options = {"search.views": ["correlation"], "search.runs": 6, "search.objectives": ["snr"]}
+    options = {"search.views": ["correlation"], "search.runs": 3, "search.objectives": ["snr"]}
+    options |= {"search.moves": 10, "search.cooling": 0.5}
     for name, given in (("labelled", data), ("unlabelled", replace(data, y=None))):
         result = run(
             given,
             tmp_path / name,
             method="umvmo",
             options=options,
-            max_evaluations=300,
             validate=False,
         )
         assert {"cluster-front", "markers", "heat-map"} <= figures(result)

@@ -25,6 +25,7 @@ from genehive.report.charts import (
 )
 from genehive.report.page import capital
 from genehive.results.selection import SelectionRecord
+from genehive.results.signal import before_cut_off
 from genehive.validation.outer import CONTROLS
 
 ROW = 28
@@ -64,8 +65,17 @@ def scores_chart(result: SelectionRecord, held_out: Mapping[str, Any]) -> Chart:
     outcome = result.outcome
     ink = BLUE if result.signal == "shown" else RED
     scores = [Score("This selection", held_out[outcome.measure], ink, held_out["interval"])]
+    if plain := held_out.get("without_cut_off"):
+        scores.append(Score("Without cut-off", plain[outcome.measure], SKY, plain["interval"]))
     if result.cohorts and result.cohorts["adapted"] is not None:
-        scores.append(Score("After adapt", result.cohorts["adapted"], SKY))
+        scores.append(
+            Score(
+                "After adapt",
+                result.cohorts["adapted"],
+                SKY,
+                result.cohorts.get("adapted_interval"),
+            )
+        )
     if result.batches:
         scores.append(Score("On a new batch", result.batches[outcome.measure], SKY))
     for name, score in (result.controls or {}).items():
@@ -89,7 +99,14 @@ def charts(result: SelectionRecord, held_out: Mapping[str, Any]) -> dict[str, Ch
         counts = np.histogram(result.permutation["scores"], _BINS)[0]
         marks = [
             Boxes(_BINS[:-1], _BINS[1:], 0, counts, colour=PALE, name="shuffled"),
-            Rule("x", held_out[outcome.measure], colour=BLUE, width=2, dash=0, name="real"),
+            Rule(
+                "x",
+                before_cut_off(held_out)[outcome.measure],
+                colour=BLUE,
+                width=2,
+                dash=0,
+                name="real",
+            ),
         ]
         shuffles = Axis("Shuffles", limits=(0, counts.max() * 1.05), whole=True)
         found["permutation"] = Chart([Plot(marks, score_axis(outcome), shuffles)])

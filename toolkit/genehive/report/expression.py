@@ -79,7 +79,12 @@ def by_class(values: pd.DataFrame, classes: pd.Series) -> Chart:
 def _key() -> Plot:
     shades = zip(_SCORES, _RAMP, strict=True)
     marks: list[Mark] = [Boxes(z - 0.25, z + 0.25, 0, 1, colour=f"#{ink}") for z, ink in shades]
-    x = Axis("Standard deviations from the mean", limits=(-2.75, 2.75), whole=True)
+    x = Axis(
+        "Standard deviations from the mean",
+        limits=(-7, 7),
+        names=("-2", "0", "+2"),
+        places=(-2, 0, 2),
+    )
     return Plot(marks, x, Axis(limits=(0, 1), hidden=True), height=8)
 
 
@@ -93,8 +98,9 @@ def _coded(classes: pd.Series | None, count: int) -> tuple[Ints, tuple[str, ...]
 def _some_of_each(codes: Ints) -> Ints:
     """Return rows class by class: all of them, or a draw of as many as a chart can show."""
     share, rng, drawn = MOST_SAMPLES_DRAWN / len(codes), np.random.default_rng(0), []
+    fewest = min(_FEWEST_OF_A_CLASS, 1 + MOST_SAMPLES_DRAWN // (codes.max() + 1))
     for code in range(codes.max() + 1):
         rows = np.flatnonzero(codes == code)
-        count = max(_FEWEST_OF_A_CLASS, round(share * len(rows)))
+        count = max(fewest, round(share * len(rows)))
         drawn.append(np.sort(rng.permutation(rows)[:count]))
     return np.concatenate(drawn)

@@ -162,8 +162,9 @@ class _Writer:
                 "all_genes": f"all {self.noun}s",
                 "clinical": "the clinical information alone",
             }
+            uncut = " without a cut-off" if "without_cut_off" in held_out else ""
             reached = _and([f"{shown(score)} with {rivals[of]}" for of, score in controls.items()])
-            yield f"On the same splits, control models reached {reached}."
+            yield f"On the same splits, control models{uncut} reached {reached}."
         yield from self._checks()
 
     def _checks(self) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from genehive.outcomes import Outcome
-from genehive.results.signal import Signal
+from genehive.results.signal import Signal, before_cut_off
 from genehive.results.verdict import fall_across_batches
 
 # A clear signal gets at least this far from chance to a perfect score.
@@ -26,8 +26,10 @@ def tone_of(outcome: Outcome, figures: Mapping[str, Any], signal: Signal | None)
         return Tone("weak", "Not validated")
     if signal != "shown":
         return Tone("bad", "Confounded" if signal == "confounded" else "No signal")
-    chance = held_out["chance"]
-    if held_out[outcome.measure] - chance < _CLEAR_FROM * (1 - chance):
+    chance, adapted = held_out["chance"], (figures.get("cohorts") or {}).get("adapted")
+    if adapted is not None and adapted > before_cut_off(held_out)["interval"][1]:
+        return Tone("weak", "Needs adapting to another laboratory")
+    if before_cut_off(held_out)[outcome.measure] - chance < _CLEAR_FROM * (1 - chance):
         return Tone("weak", "Modest signal")
     gains = figures.get("gain_over_controls") or {}
     if "clinical" in gains and gains["clinical"][0] <= 0:
