@@ -127,7 +127,7 @@ def _confusion(counts: Floats, names: tuple[str, ...]) -> Chart:
     calls = (*names, NO_CALL) if counts[:, -1].any() else names
     counts = counts[:, : len(calls)]
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
-    shades, right = np.ceil(shares * _SHADES) / _SHADES, np.eye(*counts.shape, dtype=bool)
+    shades, right = np.ceil(shares * _SHADES) / _SHADES, np.eye(*counts.shape, dtype=np.bool_)
     marks: list[Mark] = [cells(*np.nonzero(counts.T == 0), colour=INK, opacity=0.03)]
     for shade in np.unique(shades[shades > 0]):
         for ink, side in ((BLUE, right), (RED, ~right)):

@@ -54,10 +54,9 @@ def score_plot(outcome: Outcome, scores: Sequence[Score], chance: float, title: 
             x, y = ([low, low, high], [high, low, high]), np.array([[0, -1, -1], [0, 1, 1]]) / 7
             marks.append(Line(*strokes(x, (row + y[0], row + y[1])), colour=INK, width=1.5))
     marks.append(Rule("x", chance, name="chance"))
-    y = Axis(names=tuple(score.name for score in scores))
+    names = Axis(names=tuple(score.name for score in scores))
     figures = [outcome.shown(score.value) for score in scores]
-    x = score_axis(outcome)
-    return Plot(marks, x, y, title, ROW * len(scores), figures)
+    return Plot(marks, score_axis(outcome), names, title, ROW * len(scores), figures)
 
 
 def scores_chart(result: SelectionRecord, held_out: Mapping[str, Any]) -> Chart:

@@ -72,7 +72,7 @@ def to_figure(chart: Chart) -> Figure:
     with rc_context(_STYLE):
         figure = Figure(tuple(size), layout="constrained")
         grid = figure.add_gridspec(len(heights), columns, height_ratios=heights)
-        named = {}
+        named: dict[str, Any] = {}
         for at, plot in enumerate(chart.plots):
             axes = figure.add_subplot(grid[at])
             named |= {mark.name: _mark(mark, axes) for mark in plot.marks}
@@ -83,8 +83,9 @@ def to_figure(chart: Chart) -> Figure:
         if named:
             names = shortened(list(named), letters_for_names(WIDE))
             across = max(1, int(width / (FONT * (4 + 0.55 * max(map(len, names))))))
-            place = "outside upper left"
-            figure.legend(named.values(), names, loc=place, ncols=across, frameon=False)
+            figure.legend(
+                named.values(), names, loc="outside upper left", ncols=across, frameon=False
+            )
     return figure
 
 
@@ -130,8 +131,8 @@ def _mark(mark: Mark, axes: Axes) -> Artist | None:
             size = mark.size * _POINTS_A_PIXEL
             return axes.plot(x, y, "o", ms=size, mew=0, clip_on=False, **look)[0]
         case Texts():
-            for text, *place in zip(mark.texts, x, y, strict=True):
-                axes.text(*place, printable(text), ha=mark.align, va="center", **look)
+            for text, across, up in zip(mark.texts, x, y, strict=True):
+                axes.text(across, up, printable(text), ha=mark.align, va="center", **look)
             return None
     smooth = not isinstance(mark, Boxes)
     areas = PolyCollection(list(np.dstack([x, y])), linewidth=0, antialiased=smooth, **look)

@@ -1,7 +1,7 @@
 """ROC curves of held-out scores."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -66,11 +66,7 @@ def class_curves(predictions: pd.DataFrame, classes: Sequence[str]) -> dict[str,
 def roc_chart(outcome: Classes, curves: Mapping[str, Curve], predictions: pd.DataFrame) -> Chart:
     """Of two classes, the case's curve in its band. Of very many, those told apart worst."""
     marks: list[Mark] = [DIAGONAL]
-    shown = [
-        name
-        for name in curves
-        if name in sorted(curves, key=lambda c: curves[c].area)[:_MOST_CURVES]
-    ]
+    shown = sorted(sorted(curves, key=lambda name: curves[name].area)[:_MOST_CURVES])
     if outcome.case is not None:
         shown = [outcome.names[outcome.case]]
         marks.append(_band(curves[shown[0]], predictions, shown[0]))
@@ -78,7 +74,7 @@ def roc_chart(outcome: Classes, curves: Mapping[str, Curve], predictions: pd.Dat
         zip(shown, shortened(shown, _LETTERS_IN_LEGEND), strict=True)
     ):
         heights, area = curves[name]
-        look = {
+        look: dict[str, Any] = {
             "colour": colour(at),
             "dash": at // len(COLOURS),
             "name": f"{short}, AUC {area:.2f}",
