@@ -6,8 +6,9 @@ model of hundreds averages that luck out, so a panel is chosen to imitate it, an
 ridge grows with its own evidence, so a few strong genes still stand out from the crowd.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.linalg import orth
@@ -61,21 +62,23 @@ class Consensus:
 
     def values(self, genes: Ints) -> Floats:
         """Return these genes' values, less what the basis explains."""
-        return _beyond(self.basis, self.X[np.ix_(self.rows, genes)])
+        return _beyond(self.basis, _cells(self.X, self.rows, genes))
 
 
-def consult(training: Training, row_sets: Sequence[Ints]) -> Iterator[Consensus]:
-    """Yield the consensus of each set of rows, reading the matrix once for all of them."""
+def consult(training: Training, row_sets: Sequence[Ints]) -> list[Consensus]:
+    """Return the consensus of each set of rows. Each pass over the matrix serves all of them."""
     X, parts = training.X, [_outcome_of(training, rows) for rows in row_sets]
-    members = np.zeros((len(row_sets), len(X)))
-    probes = np.zeros((sum(2 + basis.shape[1] for basis, _ in parts), len(X)))
+    members, risks = np.zeros((2, len(row_sets), len(X)))
     starts = np.cumsum([0, *(2 + basis.shape[1] for basis, _ in parts)])
+    probes = np.zeros((starts[-1], len(X)))
     for at, (rows, (basis, surprises)) in enumerate(zip(row_sets, parts, strict=True)):
         members[at, rows], probes[starts[at], rows] = 1, 1 / len(rows)
         probes[starts[at] + 1 : starts[at + 1], rows] = np.vstack([surprises, basis.T])
-    blocks = np.array_split(X, min(1 + X.size // _BLOCK_CELLS, X.shape[1]), axis=1)
-    measured = [(probes @ block, members @ np.square(block)) for block in blocks]
-    products, squares = map(np.hstack, zip(*measured, strict=True))
+    products, width = probes @ X, max(1, _BLOCK_CELLS // len(X))
+    squares = np.hstack(
+        [members @ np.square(X[:, at : at + width]) for at in range(0, X.shape[1], width)]
+    )
+    unfinished = []
     for at, (rows, (basis, surprises)) in enumerate(zip(row_sets, parts, strict=True)):
         means, pulls, *explained = products[starts[at] : starts[at + 1]]
         left = squares[at] - np.square(explained).sum(axis=0)
@@ -83,20 +86,22 @@ def consult(training: Training, row_sets: Sequence[Ints]) -> Iterator[Consensus]
         typical = float(np.median(variances[variances > 0])) if variances.any() else 1.0
         evidence = pulls / np.sqrt(np.where(variances > 0, variances, np.inf))
         trust = variances / (variances + _NOISE_FLOOR * typical)
-        risk = np.zeros(len(X))
-        risk[rows] = _ridge_risk(X, rows, basis, surprises, evidence, trust)
-        yield Consensus(
-            X=X,
-            rows=rows,
-            events=int(training.labels["event"][rows].sum()),
-            basis=basis,
-            surprises=surprises,
-            means=means,
-            variances=variances,
-            typical=typical,
-            evidence=evidence,
-            covariances=risk @ X * (variances > 0) / len(rows),
+        risks[at, rows] = _ridge_risk(X, rows, basis, surprises, evidence, trust) / len(rows)
+        unfinished.append(
+            partial(
+                Consensus,
+                X=X,
+                rows=rows,
+                events=int(training.labels["event"][rows].sum()),
+                basis=basis,
+                surprises=surprises,
+                means=means,
+                variances=variances,
+                typical=typical,
+                evidence=evidence,
+            )
         )
+    return [each(covariances=row) for each, row in zip(unfinished, risks @ X, strict=True)]
 
 
 def _outcome_of(training: Training, rows: Ints) -> tuple[Floats, Floats]:
@@ -128,11 +133,11 @@ def _priors(evidence: Floats, trust: Floats, most: float = _SURE) -> Floats:
 def _ridge_risk(
     X: Floats, rows: Ints, basis: Floats, surprises: Floats, evidence: Floats, trust: Floats
 ) -> Floats:
-    genes = top_genes(_priors(evidence, trust), min(_GENES_CONSULTED, len(trust)))
+    genes = np.sort(top_genes(_priors(evidence, trust), min(_GENES_CONSULTED, len(trust))))
     # Genes that stand out get their prior variance on top, and take none from the others.
     crowd = _priors(evidence, trust, _STANDS_OUT).sum() or 1.0
     # A few wild values must not make a gene look prognostic.
-    values = _standardised(_beyond(basis, X[np.ix_(rows, genes)]))
+    values = _standardised(_beyond(basis, _cells(X, rows, genes)))
     values = _standardised(_beyond(basis, values.clip(-_OUTLYING, _OUTLYING)))
     alone = surprises @ values
     weights = _ridge(values, surprises, _priors(alone, trust[genes]) / crowd)
@@ -152,6 +157,10 @@ def _ridge(values: Floats, target: Floats, priors: Floats) -> Floats:
         dtype=float,
     )
     return spreads * cg(normal, target @ values * spreads, rtol=1e-3)[0]
+
+
+def _cells(X: Floats, rows: Ints, genes: Ints) -> Floats:
+    return X.take(genes, axis=1).take(rows, axis=0)
 
 
 def _beyond(basis: Floats, values: Floats) -> Floats:

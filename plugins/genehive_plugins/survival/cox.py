@@ -68,5 +68,6 @@ def _fit_wide(X: Floats, scales: Floats, sets: RiskSets, ridges: Floats) -> Floa
         penalty = ridges * weights
         return penalty @ weights / 2 - sets.likelihood(risk), (penalty - pulls) * units
 
-    found = minimize(loss, np.zeros(len(units)), jac=True, method="CG", options={"maxiter": 100})
+    limits = {"maxiter": 100, "ftol": 1e-7}
+    found = minimize(loss, np.zeros(len(units)), jac=True, method="L-BFGS-B", options=limits)
     return found.x * units

@@ -48,7 +48,7 @@ class Prognosis(Fitness):
     ) -> None:
         self._training, self._kept_per_gene = training, 1 - size_penalty
         self._noise_prior, self._offset_variance = noise_prior, offset_variance
-        self._start(next(consult(training, [np.arange(len(training.X))])))
+        self._start(consult(training, [np.arange(len(training.X))])[0])
 
     def _start(self, consensus: Consensus) -> None:
         """Put each gene in units of its spread with its noise. Covariates come out as nothing."""
@@ -68,7 +68,7 @@ class Prognosis(Fitness):
         return next(self.on_splits([(rows, rows[:0])]))
 
     def on_splits(self, splits: Sequence[tuple[Ints, Ints]]) -> Iterator[Fitness]:
-        for consensus in consult(self._training, [train for train, _ in splits]) if splits else ():
+        for consensus in consult(self._training, [train for train, _ in splits]):
             other = copy(self)
             other._start(consensus)
             yield other

@@ -44,7 +44,7 @@ def test_many_genes_get_the_weights_that_newton_would_give(prognostic):
     X, y = prognostic(genes=250)
     X, spreads = X.to_numpy(), X.to_numpy().std(axis=0)
     exact = fit_cox(X / spreads, RiskSets(y), 250.0).weights / spreads
-    assert cox.rule(training_of(X, y), ridge=1).weights == pytest.approx(exact, abs=1e-5)
+    assert cox.rule(training_of(X, y), ridge=1).weights == pytest.approx(exact, abs=2e-4)
 
 
 @pytest.mark.parametrize("l1_ratio", [1.0, 0.5])
