@@ -21,6 +21,8 @@ from genehive.validation.plan import Plan
 # Patients, the effect of the genes, and samples from each patient.
 SETTINGS = [(80, 0, 1), (200, 0, 1), (80, 0.8, 1), (200, 0.5, 1), (200, 1.5, 1), (80, 0.8, 2)]
 NOISE_OF_A_SAMPLE = 0.3
+# The interval's width was set on the seeds before this one.
+FIRST_SEED = 151
 
 
 def cohort(patients, genes, effect, copies, seed):
@@ -52,11 +54,14 @@ def trial(data, new, seed):
 
 
 def main():
-    study, rows = Study(__doc__, cohorts=150), []
-    genes, seeds = study.size(300, 40), range(1, 1 + study.size(study.cohorts, 1))
+    study, rows = Study(__doc__, cohorts=100), []
+    genes, seeds = study.size(300, 40), FIRST_SEED + np.arange(study.size(study.cohorts, 1))
     for patients, effect, copies in study.size(SETTINGS, SETTINGS[-1:]):
         new = cohort(2000, genes, effect, 1, 0)
-        trials = [trial(cohort(patients, genes, effect, copies, seed), new, seed) for seed in seeds]
+        trials = [
+            trial(cohort(patients, genes, effect, copies, seed), new, seed)
+            for seed in seeds.tolist()
+        ]
         setting = {"patients": patients, "samples each": copies, "effect": str(effect)}
         rows.append(setting | pd.DataFrame(trials).mean().to_dict())
     study.show(f"Means over {len(seeds)} cohorts", pd.DataFrame(rows, dtype=object))

@@ -27,6 +27,9 @@ _BLOCK_CELLS = 1 << 17
 _HORIZON_QUANTILE = 0.9
 # Where every pair agrees, the spread says nothing. An event is then worth this many coin tosses.
 _MOST_TOSSES_PER_EVENT = 4
+# Prognostic panels vary more between training sets than classifiers do. With the evidence that a
+# sample gives those, the interval covered under nine times in ten.
+_EVIDENCE_FOR_CONCORDANCE = 0.3
 
 
 @dataclass(frozen=True)
@@ -126,7 +129,7 @@ class Survival(Outcome):
         tosses = _MOST_TOSSES_PER_EVENT * float(held.y["event"][held.patients(groups)].sum())
         if variance > 0 and 0 < estimate < 1:
             tosses = min(tosses, estimate * (1 - estimate) / variance)
-        return list(wilson_interval(estimate, self._evidence * tosses)) if tosses else [0, 1]
+        return list(wilson_interval(estimate, self._pair_evidence * tosses)) if tosses else [0, 1]
 
     def lead(
         self, y: Truth, groups: Ints | None, tested: Sequence[Tested], rival: Sequence[Tested]
@@ -134,7 +137,7 @@ class Survival(Outcome):
         ours, theirs = _HeldOut.of(y, tested), _HeldOut.of(y, rival)
         variance = _variance(ours.influence(len(y)) - theirs.influence(len(y)), groups)
         gain = ours.estimate() - theirs.estimate()
-        reach = Z_95 * (variance / self._evidence) ** 0.5
+        reach = Z_95 * (variance / self._pair_evidence) ** 0.5
         return [gain - reach, gain + reach]
 
     def figures(self, y: Truth, groups: Ints | None, tested: Sequence[Tested]) -> dict[str, Any]:
@@ -178,6 +181,10 @@ class Survival(Outcome):
                 ),
             }
         return {"at_risk_times": marks.tolist(), "risk_groups": curves, **tests}
+
+    @property
+    def _pair_evidence(self) -> float:
+        return 1.0 if self.independent else _EVIDENCE_FOR_CONCORDANCE
 
     @property
     def _evidence(self) -> float:

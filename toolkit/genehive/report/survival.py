@@ -66,7 +66,7 @@ def methods(outcome: Survival, held_out: Mapping[str, Any]) -> list[str]:
             f"p = {test['corrected_p_value']:.2g})."
         )
     if not outcome.independent:
-        sentences.append("Variances were doubled to allow for the overlap of the training sets.")
+        sentences.append("Variances were enlarged to allow for the overlap of the training sets.")
     return sentences
 
 
