@@ -77,6 +77,7 @@ def test_shuffled_outcomes_give_one_half(prognostic):
 
 def test_a_patients_samples_do_not_predict_each_other(prognostic):
     X, y = prognostic(samples=50, effect=0)
+    y["time"] += np.linspace(0, 0.005, 50)
     patients = np.repeat(np.arange(50), 3)
     X = X.iloc[patients].set_axis([f"s{row}" for row in range(150)])
     X += np.random.default_rng(0).normal(0, 0.3, X.shape)
@@ -113,7 +114,7 @@ def test_methods_are_compared_by_their_usual_names(prognostic, tmp_path):
     genehive.compare(cohort(*prognostic()), ["hive", "lasso"], out=tmp_path / "c", **options)
     table = pd.read_csv(tmp_path / "c/table.csv")
     assert table["method"].tolist() == ["hive-survival", "cox-lasso"]
-    assert (table["concordance"] > 0.6).all()
+    assert (table["held_out.concordance"] > 0.6).all()
 
 
 def test_leaving_one_out_is_refused_since_it_leaves_no_pair(prognostic):
