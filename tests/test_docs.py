@@ -108,6 +108,7 @@ def test_commands_and_snippets_run(page, request, capsys):
         assert "not shown to add to the covariates" in printed
         assert Path("grade/formula.txt").is_file()
         assert Path("validation/report.html").is_file()
+        assert "For high: sensitivity" in printed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

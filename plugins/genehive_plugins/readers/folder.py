@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
+from os.path import commonprefix
 from pathlib import Path
 
 import numpy as np
@@ -176,7 +177,9 @@ def _other_ids(
     paths: Sequence[Path], samples: list[str], own: list[str]
 ) -> dict[str, Sequence[str]]:
     """Return what else a sample sheet may call the samples, such as GDC's File ID."""
+    ending = re.sub(r"^[^._-]*", "", commonprefix([name[::-1] for name in samples])[::-1])
     ids = {
+        "short name": [name.removesuffix(ending) for name in samples],
         "folder": [path.absolute().parent.name for path in paths],
         "name in the file": own,
         "accession": [re.sub(r"^(GSM\d+|[SED]RR\d+).*", r"\1", name) for name in samples],

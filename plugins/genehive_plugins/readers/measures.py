@@ -71,10 +71,11 @@ def find(header: list[str]) -> Measures:
 
 
 def chosen(measures: Measures, source: Source) -> str:
-    """Return the measure that ``--layer`` names, or else the best."""
-    if source.layer and source.layer.lower() not in measures:
-        raise unknown_name("layer", source.layer, measures)
-    return (source.layer or next(iter(measures))).lower()
+    """Return the measure that ``--layer`` names or begins, or else the best."""
+    wanted = (source.layer or "").lower()
+    if not (begun := [measure for measure in measures if measure.startswith(wanted)]):
+        raise unknown_name("layer", wanted, measures)
+    return wanted if wanted in measures else begun[0]
 
 
 def matrix_of(grid: Grid, measures: Measures, source: Source) -> Matrix:

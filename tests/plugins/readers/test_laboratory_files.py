@@ -102,6 +102,17 @@ def test_a_file_for_each_sample(program):
     assert genehive.read([files[1]]).X.index.tolist() == ["B2"]
 
 
+def test_a_measure_may_be_named_by_its_start():
+    cohort("GDC")
+    assert set(genehive.read("out", layer="TPM").X.to_numpy().flat) == {0.125}
+
+
+def test_a_sheet_may_leave_off_what_all_the_file_names_end_in():
+    for sample, counts in COUNTS.items():
+        sample_file("HTSeq, any name", f"{sample}.hg38_run1", counts)
+    assert genehive.read("out", CLASSES).y.tolist() == list(CLASSES.values())
+
+
 def test_cohorts_are_not_samples():
     files = [write(name, "gene,a,b\nG1,1,2\nG2,3,4\n") for name in ("out/a.csv", "out/b.csv")]
     assert not are_samples(files)

@@ -85,7 +85,8 @@ def run_study(
     if "tune" in parts:
         design, setting = design_tuning(**parts["tune"])
         if "compare" in parts:
-            comparison(design.tuned(design.final.space.base))  # so that a slip costs no tuning
+            # A slip should cost no tuning. The stand-in has no tuned folds, so it has seen nothing.
+            comparison(replace(design.tuned(design.final.space.base), tuned_on=()))
         results["tune"] = tuning = design.run(setting)
         tuned = tuning.method
     if "compare" in parts:

@@ -34,6 +34,33 @@ def test_the_command_finds_the_data_and_the_files_seed(planted):
         assert panels.to_numpy().tolist() == [["knn", seed, 3], ["f-test", seed, 3]]
 
 
+def test_a_tuned_method_is_compared_on_its_tuning_data(planted):
+    data = planted()
+    data.X.assign(outcome=data.y).to_csv("one.csv")
+    common = 'data = "one.csv"\nlabel_column = "outcome"\nfolds = 2\nrepeats = 1\n'
+    Path("study.toml").write_text(
+        f'[tune]\n{common}method = "f-test"\ntrials = 2\n'
+        f'[compare]\n{common}methods = ["tuned", "f-test"]\n'
+    )
+    results = genehive.run_study("study.toml", track=False)
+    compared = results["compare"].results[0]["held_out"]
+    assert compared["samples"] == len(data.X)
+    assert compared["balanced_accuracy"] == results["tune"].tuned["held_out"]["balanced_accuracy"]
+
+
+def test_a_methods_gene_list_is_found_beside_the_study(planted):
+    data = planted()
+    Path("folder").mkdir()
+    data.X.assign(outcome=data.y).to_csv("folder/one.csv")
+    Path("folder/genes.txt").write_text("\n".join(data.X.columns[:3]))
+    Path("folder/study.toml").write_text(
+        '[compare]\ndata = "one.csv"\nlabel_column = ["outcome"]\nvalidate = false\n'
+        'methods = [{ name = "published", signature = "genes.txt" }]'
+    )
+    result = genehive.run_study("folder/study.toml", track=False)["compare"]
+    assert result.panels["genes"].tolist() == [3]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -48,6 +75,8 @@ def test_the_command_finds_the_data_and_the_files_seed(planted):
         (COMPARE + 'methods = [{ serch = "ga" }]', "Did you mean search"),
         (COMPARE + 'methods = "f-test"\nseads = 3', "Did you mean seeds"),
         (COMPARE + 'methods = "f-test"\nfolds = [1]', "folds must be"),
+        (COMPARE + 'methods = "f-test"\npool = "no"', "true or false"),
+        (COMPARE + 'methods = "f-test"\nknown_genes = 3', "Unknown key"),
         (TUNE + "space = 3", "must be a table"),
         (TUNE + 'space.search.size = "many"', "whole number"),
         (TUNE + COMPARE + 'methods = ["tuned", "mrmrr"]', "Did you mean mrmr"),
