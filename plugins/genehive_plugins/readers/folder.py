@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
-from os.path import commonprefix
 from pathlib import Path
 
 import numpy as np
@@ -177,7 +176,8 @@ def _other_ids(
     paths: Sequence[Path], samples: list[str], own: list[str]
 ) -> dict[str, Sequence[str]]:
     """Return what else a sample sheet may call the samples, such as GDC's File ID."""
-    ending = re.sub(r"^[^._-]*", "", commonprefix([name[::-1] for name in samples])[::-1])
+    endings = re.findall(r"(?=([._-].*))", samples[0])
+    ending = next((each for each in endings if all(name.endswith(each) for name in samples)), "")
     ids = {
         "short name": [name.removesuffix(ending) for name in samples],
         "folder": [path.absolute().parent.name for path in paths],

@@ -8,7 +8,7 @@ from genehive.cli import app
 from genehive.errors import InputError
 from genehive.workflows.comparison import Comparison
 
-STUDIES = sorted((Path(__file__).parents[3] / "studies").rglob("*.toml"))
+STUDIES = sorted((Path(__file__).parents[4] / "studies").rglob("*.toml"))
 TUNE = '[tune]\ndata = "example:srbct"\nmethod = "f-test"\n'
 COMPARE = '[compare]\ndata = "example:srbct"\n'
 
