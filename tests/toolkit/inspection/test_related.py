@@ -86,3 +86,12 @@ def test_declared_pairs_are_no_conflict():
     data = replace(data, y=pd.Series(np.where(second, "after", "before"), data.X.index, object))
     assert kinds(data) == ["near-duplicates", "conflicting-labels"]
     assert not kinds(replace(data, groups=pd.Series(owners, data.X.index).astype(str)))
+
+
+def test_patients_are_not_joined_by_a_value_that_they_happen_to_share():
+    data, owners = cohort([3] * 20)
+    sheet = pd.DataFrame({"age": owners.clip(2), "x": owners}, data.X.index).astype(str)
+    assert groups(replace(data, annotations=sheet)) == codes(owners)
+    assert groups(replace(data, annotations=sheet[["age"]], groups=sheet["x"])) == codes(owners)
+    timed = replace(data, annotations=sheet[["age"]], outcome_columns=("age",))
+    assert groups(timed) == codes(owners)

@@ -83,10 +83,12 @@ def _sets(
     for block in blocks:
         found = _in_block(rows[block], outcomes[block], populations[block])
         certain[block], likely[block], nearest[block] = (block[each] for each in found)
-    if not separate:
-        for reason, sets in _named_sets(dataset):
-            if _hold_neighbours(sets, nearest, populations):
-                yield "replicates", reason, sets
+    if dataset.groups is None:
+        named = [
+            each for each in _named_sets(dataset) if _hold_neighbours(each[1], nearest, populations)
+        ]
+        if named:  # A patient's age repeats with the ID, but also ties with other patients'.
+            yield "replicates", *max(named, key=lambda each: len(np.unique(each[1])))
     reason = "Samples that are far closer to each other than to any other"
     yield "near-duplicates", reason, certain
     if not separate and (likely != certain).any():
@@ -162,6 +164,8 @@ def _named_sets(dataset: Dataset) -> Iterator[tuple[str, Ints]]:
     """Yield the sets that the sheet's columns and the samples' names would make."""
     if dataset.annotations is not None:
         for name, cells in dataset.annotations.items():
+            if name in dataset.outcome_columns:
+                continue
             entries = cells.mask(cells.astype(str).str.casefold().isin(names.MISSING))
             yield f"Samples with the same {name}, being alike in values too,", _coded(entries)
     stems = dataset.X.index.str.replace(_REPLICATE_MARK, "", regex=True).to_series()
