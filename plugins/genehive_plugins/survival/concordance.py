@@ -34,7 +34,7 @@ _SQUARINGS = 8
 _WEIGHTS, _RIDGE, _GRADIENT, _RISK = 0, 1, 2, 0
 _FAST = {"reassoc", "contract", "nsz", "arcp"}
 # These allocate nothing, and so need not pay for counting references to their arrays.
-_helper = numba.njit(error_model="numpy", fastmath=_FAST, _nrt=False)
+_helper = numba.njit(error_model="numpy", fastmath=_FAST, _nrt=False)  # type: ignore[call-overload]
 
 
 class _Folds(NamedTuple):

@@ -66,7 +66,7 @@ def _fit_wide(X: Floats, scales: Floats, sets: RiskSets, ridges: Floats) -> Floa
         risk = (X @ (weights * scales))[sets.order]
         pulls = (sets.event - sets.expected(risk)[0])[back] @ X * scales
         penalty = ridges * weights
-        return penalty @ weights / 2 - sets.likelihood(risk), (penalty - pulls) * units
+        return float(penalty @ weights) / 2 - sets.likelihood(risk), (penalty - pulls) * units
 
     limits = {"maxiter": 100, "ftol": 1e-7}
     found = minimize(loss, np.zeros(len(units)), jac=True, method="L-BFGS-B", options=limits)

@@ -175,7 +175,7 @@ class Survival(Outcome):
         if len(curves) > 1:
             tests = {
                 "log_rank": risk_groups.log_rank(y, calls > 0, self._evidence),
-                "hazard_ratio": risk_groups.hazard_ratio(y, calls * 1.0, self._evidence),
+                "hazard_ratio": risk_groups.hazard_ratio(y, calls.astype(float), self._evidence),
                 "hazard_ratio_per_sd": risk_groups.hazard_ratio(
                     y, risk / risk.std(), self._evidence
                 ),
@@ -256,7 +256,7 @@ class _HeldOut(NamedTuple):
         )
         weights, by_fold, pairs = (each[self.folds] for each in self._by_fold(leading))
         pull = weights * (right - by_fold * comparable) / pairs.clip(1)
-        return np.bincount(self.rows, pull, n_samples)
+        return np.bincount(self.rows, pull, n_samples).astype(np.float64)
 
     def patients(self, groups: Ints | None) -> Ints:
         """The first answer for each patient: a group's samples that share a follow-up are one."""
@@ -267,7 +267,7 @@ class _HeldOut(NamedTuple):
     def _by_fold(self, leading: concordance.Pairs) -> tuple[Floats, Floats, Floats]:
         """Return each fold's weight, its concordance and its number of pairs."""
         right, pairs, events = (
-            np.bincount(self.folds, part) for part in (*leading, self.y["event"])
+            np.bincount(self.folds, part).astype(np.float64) for part in (*leading, self.y["event"])
         )
         of_repeat = np.bincount(self.repeats, events)
         weights = events / (of_repeat[self.repeats] * np.count_nonzero(of_repeat)).clip(1)
