@@ -45,7 +45,7 @@ METHODS = {
 
 class Cohort:
     def __init__(self, data, folds, repeats):
-        self.X, self.y = data.X.to_numpy(), data.y.to_numpy(str)
+        self.X, self.y = data.X.to_numpy(), np.unique(data.y, return_inverse=True)[1]
         splitter = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=0)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The least populated class")
