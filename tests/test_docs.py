@@ -56,6 +56,8 @@ def write_the_files_that_pages_mention():
             "sample_type": ["Solid Tissue Normal"] * 5 + ["Primary Tumor"] * 78,
             "age": [40 + 7 * n % 31 for n in range(83)],
             "sex": ["F", "M"] * 41 + ["F"],
+            "months": [1 + 11 * n % 59 for n in range(83)],
+            "status": ["Dead", "Alive"] * 41 + ["Dead"],
         }
     )
     sheet.to_csv("clinical.tsv", sep="\t")
@@ -92,6 +94,8 @@ def test_commands_and_snippets_run(page, request, capsys):
     write_the_files_that_pages_mention()
     if page.name == "tutorial.md":
         fetch_the_tutorials_files(request.getfixturevalue("shared_data"))
+    if page.name == "report.md":  # It goes on from the page on results.
+        names["result"] = genehive.select("train.csv", max_genes=4, repeats=1, track=False)
     for language, code in BLOCK.findall(text):
         if language == "python":
             exec(compile(code, page, "exec"), names)
