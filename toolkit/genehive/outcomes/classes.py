@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -24,7 +25,8 @@ from genehive.outcomes.base import (
 from genehive.outcomes.diagnosis import NAMES, diagnostic_figures
 from genehive.outcomes.interval import EVIDENCE_PER_SAMPLE, accuracy_interval, difference_interval
 
-_BLOCK_CELLS = 1 << 17
+# A piece of the matrix that stays in the cache, with rows long enough to be read at full speed.
+_TILE_CELLS, _TILE_GENES = 1 << 16, 2048
 _WITHOUT = re.compile(
     r"(?i)(?<![a-z])(normal|healthy|controls?|ctrl|benign|neg(ative)?|non?|not|false|wt)(?![a-z])"
     r"|^0$|-$"
@@ -109,15 +111,21 @@ class Classes(Outcome):
         for fold, rows in enumerate(trains):
             members[fold, y[rows], rows] = 1
         sizes, inside = members.sum(axis=2, keepdims=True), members.sum(axis=1)
-        shares = []
-        for block in np.array_split(X, min(1 + X.size // _BLOCK_CELLS, X.shape[1]), axis=1):
-            centred = block - block[0]  # so that a constant gene is exactly zero
-            sums = (members.reshape(-1, len(y)) @ centred).reshape(len(trains), -1, block.shape[1])
-            of_mean = sums.sum(axis=1) ** 2 / sizes.sum(axis=1)
-            between = (sums**2 / sizes.clip(1)).sum(axis=1) - of_mean
-            total = inside @ np.square(centred, out=centred) - of_mean
-            shares.append(between / np.where(total > 1e-12 * of_mean, total, np.inf))
-        return np.hstack(shares).round(12)  # ties go to the earlier gene, whatever the rounding
+        sums, squares = (
+            np.zeros((*sizes.shape[:2], X.shape[1])),
+            np.zeros((len(trains), X.shape[1])),
+        )
+        height = _TILE_CELLS // min(X.shape[1], _TILE_GENES)
+        for top, left in product(range(0, len(X), height), range(0, X.shape[1], _TILE_GENES)):
+            rows, genes = slice(top, top + height), slice(left, left + _TILE_GENES)
+            centred = X[rows, genes] - X[0, genes]  # so that a constant gene is exactly zero
+            sums[..., genes] += members[..., rows] @ centred
+            squares[:, genes] += inside[:, rows] @ np.square(centred, out=centred)
+        of_mean = sums.sum(axis=1) ** 2 / sizes.sum(axis=1)
+        between = (np.square(sums, out=sums) / sizes.clip(1)).sum(axis=1) - of_mean
+        total = squares - of_mean
+        shares = between / np.where(total > 1e-12 * of_mean, total, np.inf)
+        return shares.round(12)  # ties go to the earlier gene, whatever the rounding
 
     def p_values(self, associations: Floats, y: Ints) -> Floats:
         return effects.p_values(associations, y)

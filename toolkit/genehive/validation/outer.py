@@ -97,16 +97,18 @@ def run_fold(
     started = time.perf_counter()
     fitted, seen = fit_rows(method, training, fold.train, fold.seed)
     seconds, search = time.perf_counter() - started, fitted.search
-    answers, more = Answers(fold.test), {}
+    answers = Answers(fold.test)
+    more: dict[str, Any] = {}
     with one_thread():
         if len(fold.test):
             unseen = training.take_samples(fold.test)
             answers = fitted.predict(unseen).answers
-            more = _other_panels(method, fitted, seen, fold) if controls else {}
             more["adapted"] = _adapted(fitted, unseen) if fold.cohort else None
             if (predictor := fitted.predictor) and predictor.decision:
                 uncut = replace(fitted, predictor=replace(predictor, decision=None))
                 more["uncut"] = uncut.predict(unseen).answers
+            del unseen  # The controls' copy can then take its memory, which is slow to get afresh.
+            more |= _other_panels(method, fitted, seen, fold) if controls else {}
     return FoldResult(
         fold=fold,
         panel=fitted.panel,
