@@ -24,7 +24,10 @@ def matrix(samples, genes, kind, classes=3):
 
 
 def frame(X):
-    return pd.DataFrame(X, copy=False).add_prefix("G").add_prefix("P", axis=0)
+    samples, genes = (
+        [f"{letter}{at}" for at in range(n)] for letter, n in zip("PG", X.shape, strict=True)
+    )
+    return pd.DataFrame(X, samples, genes, copy=False)
 
 
 def bare(X, y):

@@ -1,6 +1,5 @@
 """Splits of the samples: stratified by class, and never through a group."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from genehive.contracts import Bools, Ints
+from genehive.contracts import Bools, Floats, Ints
 from genehive.errors import InputError
 
 Split = tuple[Ints, Ints]
@@ -87,14 +86,11 @@ def stratified_splits(
     if groups is None:
         folds = _deal(y, n_folds, seed)
         return [_split(folds == fold) for fold in range(n_folds)]
-    from sklearn.model_selection import StratifiedGroupKFold
-
-    splitter = StratifiedGroupKFold(n_folds, shuffle=rng is not None, random_state=seed)
-    with warnings.catch_warnings():
-        # A class with fewer samples than folds is ordinary here, since calls are pooled.
-        warnings.filterwarnings("ignore", "The least populated class")
-        splits = splitter.split(rows, y[rows], groups[rows])
-        return [_split(np.isin(units, units[rows[test]])) for _, test in splits if len(test)]
+    units = np.unique(units, return_inverse=True)[1]
+    held = np.zeros((units.max() + 1, y.max() + 1))
+    held[units, y] = 1
+    folds = _deal_groups(held[:, held.any(axis=0)], n_folds, seed)[units]
+    return [_split(folds == fold) for fold in np.unique(folds)]
 
 
 def _deal(y: Ints, n_folds: int, seed: int | None) -> Ints:
@@ -105,6 +101,29 @@ def _deal(y: Ints, n_folds: int, seed: int | None) -> Ints:
         members = np.flatnonzero(y == y[first])
         own = np.sort(np.arange(dealt, dealt := dealt + len(members)) % n_folds)
         folds[members] = own if shuffler is None else shuffler.permutation(own)
+    return folds
+
+
+def _deal_groups(held: Floats, n_folds: int, seed: int | None) -> Ints:
+    """Return each group's fold, as ``StratifiedGroupKFold`` would. ``held`` is groups by classes.
+
+    Each group in turn goes where it leaves the classes most evenly spread, or to a smaller fold
+    that is as good.
+    """
+    order = np.arange(len(held))
+    if seed is not None:
+        np.random.RandomState(seed).shuffle(order)
+    folds, totals = np.empty(len(held), np.int64), held.sum(axis=0)
+    counts, placings = np.zeros((n_folds, len(totals))), np.eye(n_folds)[:, :, None]
+    for group in order[np.argsort(-held[order].std(axis=1), kind="stable")]:
+        costs = ((counts + placings * held[group]) / totals).std(axis=1).mean(axis=1).tolist()
+        best, sizes = 0, counts.sum(axis=1).tolist()
+        for fold in range(1, n_folds):
+            excess = costs[fold] - costs[best]
+            if excess < 0 or (excess <= 1e-8 + 1e-5 * costs[best] and sizes[fold] < sizes[best]):
+                best = fold
+        folds[group] = best
+        counts[best] += held[group]
     return folds
 
 
