@@ -53,7 +53,7 @@ def write_the_files_that_pages_mention():
     sheet = pd.DataFrame(
         {
             "stage": cohort["class"].map({"EWS": "I", "BL": "II", "RMS": "III", "NB": "IV"}),
-            "sample_type": ["Solid Tissue Normal"] * 5 + ["Primary Tumor"] * 78,
+            "sample_type": "Primary Tumor",
             "age": [40 + 7 * n % 31 for n in range(83)],
             "sex": ["F", "M"] * 41 + ["F"],
             "months": [1 + 11 * n % 59 for n in range(83)],
