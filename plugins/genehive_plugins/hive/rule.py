@@ -8,7 +8,7 @@ import numpy as np
 from genehive.contracts import Floats, Ints, Training
 from genehive.models.rules import Linear
 from genehive_plugins.hive.adjustment import Adjustment
-from genehive_plugins.hive.moments import Moments, thinned
+from genehive_plugins.hive.moments import Moments, Sums, thinned
 
 _BLOCK_GENES = 2048
 _MOST_PRODUCTS = 5e8
@@ -36,24 +36,24 @@ def discriminant(
     centres = (moments.means - middle) / moments.scales
     scales, width = moments.scales, max(1, X.shape[1])
     affordable = int(max(np.sqrt(_MOST_PRODUCTS / width), _MOST_PRODUCTS / width**2))
+    rows = np.arange(len(X))
     if len(X) > affordable:
         # Correlations among thousands of genes come from fewer samples, and are trusted less.
         rows = thinned(y, affordable)
-        X = X[rows]
-        moments = Moments.of(X, y[rows], variance_prior)
-    if X.shape[1] <= len(X):
-        solved = np.linalg.solve(moments.correlations(X, correlation_prior), centres.T).T
+        moments = Moments.from_sums(Sums.of(X, y, [rows])[0], y[rows], variance_prior)
+    if X.shape[1] <= len(rows):
+        solved = np.linalg.solve(moments.correlations(X[rows], correlation_prior), centres.T).T
     else:
         # Woodbury's identity, so that no genes-by-genes matrix is formed.
         trust = moments.trust(correlation_prior)
         blocks = [slice(at, at + _BLOCK_GENES) for at in range(0, X.shape[1], _BLOCK_GENES)]
-        gram, products = (1 - trust) * np.eye(len(X)), np.zeros((len(X), len(centres)))
+        gram, products = (1 - trust) * np.eye(len(rows)), np.zeros((len(rows), len(centres)))
         for genes in blocks:
-            residuals = moments.take(genes).residuals(X[:, genes])
+            residuals = moments.take(genes).residuals(X[rows, genes])
             gram += trust * (residuals @ residuals.T)
             products += residuals @ centres[:, genes].T
         duals = trust * np.linalg.solve(gram, products).T
-        explained = [duals @ moments.take(genes).residuals(X[:, genes]) for genes in blocks]
+        explained = [duals @ moments.take(genes).residuals(X[rows, genes]) for genes in blocks]
         diagonal = np.where(np.isfinite(moments.spreads), 1 - trust, 1.0)
         solved = (centres - np.hstack(explained)) / diagonal
     weights = solved / scales

@@ -32,9 +32,10 @@ def apply_steps(steps: Sequence[Step], X: Floats, *, overwrite: bool = False) ->
             block = step.transform.transform(block)
         if given is X:
             return block
-        if block is not given:
-            if result is X and not overwrite:
-                result = X.copy()
+        if block is not given and result is X and not overwrite:
+            result = np.empty(X.shape)
+            result[:start] = X[:start]
+        if block is not given or result is not X:
             result[start : start + size] = block
     return result
 

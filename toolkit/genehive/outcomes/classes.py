@@ -26,7 +26,7 @@ from genehive.outcomes.diagnosis import NAMES, diagnostic_figures
 from genehive.outcomes.interval import EVIDENCE_PER_SAMPLE, accuracy_interval, difference_interval
 
 # A piece of the matrix that stays in the cache, with rows long enough to be read at full speed.
-_TILE_CELLS, _TILE_GENES = 1 << 16, 2048
+_TILE_CELLS, _TILE_GENES = 1 << 16, 4096
 _WITHOUT = re.compile(
     r"(?i)(?<![a-z])(normal|healthy|controls?|ctrl|benign|neg(ative)?|non?|not|false|wt)(?![a-z])"
     r"|^0$|-$"

@@ -78,7 +78,9 @@ class Prepared:
     def __init__(
         self, given: Dataset, methods: Sequence[Method], knowledge: str | os.PathLike[str] | None
     ) -> None:
-        self._given, self._knowledge = given, knowledge
+        # Only its genes' names are kept, since preparing may copy the matrix.
+        self._given = given.take_samples(np.zeros(len(given.X), bool))
+        self._knowledge = knowledge
         self._named: dict[tuple[str, tuple[str, ...]], list[str]] = {}
         excluded = set.intersection(*(set(self.named(method).exclude) for method in methods))
         # To name a column is to say that it is a gene.

@@ -1,0 +1,204 @@
+"""Every kind of component and every feature, on small, large and very wide cohorts.
+
+Each case is a whole command on made-up intensities with two classes: through Python on a `Dataset`
+that is already read, and through the command line on a Parquet file, start-up included. Figures are
+CPU seconds of one run on one thread, untracked, after a warm-up. Components are fitted once,
+without validation, and searches stop at 500 candidates. The command line and the widest shape
+take only the features.
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import warnings
+from contextlib import redirect_stderr, redirect_stdout
+from functools import cached_property
+from io import StringIO
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from studies.common import Study, cpu_seconds
+from studies.speed.whole_worker import frame, matrix
+
+import genehive
+from genehive.cli import app
+from genehive.registry import registry
+
+SHAPES = {"small": (100, 5_000), "large": (1_000, 20_000), "widest": (200, 450_000)}
+TINY = (40, 320)
+FILES_IN_A_FOLDER = 50
+CLASSES, SURVIVAL = {"label_column": "class"}, {"time_column": "months", "event_column": "died"}
+QUIET = {"track": False, "jobs": 1}
+BRIEF = QUIET | {"folds": 2, "repeats": 1}
+
+# A command, the options for reading, and its own.
+FEATURES = {
+    "select": ("select", CLASSES, QUIET),
+    "cohorts": ("select", CLASSES, QUIET),
+    "covariates": ("select", CLASSES | {"covariates": "age,sex"}, QUIET),
+    "patients": ("select", CLASSES | {"group_column": "patient"}, QUIET),
+    "cut-off": ("select", CLASSES, QUIET | {"sensitivity": 0.9}),
+    "signature": ("select", CLASSES, QUIET | {"signature": "G0,G1,G2,G3,G4,G5,G6,G7"}),
+    "survival": ("select", SURVIVAL, QUIET),
+    "nested tune": ("tune", CLASSES, BRIEF | {"trials": 2}),
+    "compare": ("compare", CLASSES, BRIEF | {"methods": "hive,f-test"}),
+    "adapt": ("adapt", CLASSES, {}),
+    "predict --report": ("predict", CLASSES, {}),
+    "folder of 50 files": ("inspect", {}, {}),
+}
+
+
+class Cohort:
+    """Values, a sample sheet with every kind of column, and their files."""
+
+    def __init__(self, shape, root):
+        X, y = matrix(*shape, "intensity", classes=2)
+        rng, rows = np.random.default_rng(1), np.arange(len(y))
+        self.X, self.root, self._datasets = frame(X.round(2)), Path(tempfile.mkdtemp(dir=root)), {}
+        sheet = {
+            "class": np.where(y, "case", "control"),
+            "months": rng.exponential(np.where(y, 20, 60)).round(1) + 1,
+            "died": (rng.random(len(y)) < 0.7).astype(int),
+            "age": rng.normal(60 + 5 * y, 10).round(),
+            "sex": rng.choice(["F", "M"], len(y)),
+            "patient": [f"patient{row // 2}" for row in rows],
+        }
+        self.sheet = self.root / "sheet.csv"
+        pd.DataFrame(sheet, self.X.index).to_csv(self.sheet, index_label="sample")
+
+    def fresh(self):
+        return Path(tempfile.mkdtemp(dir=self.root)) / "out"
+
+    def parts(self, feature):
+        half = len(self.X) // 2
+        return [self.X[:half], self.X[half:]] if feature == "cohorts" else [self.X]
+
+    def dataset(self, reading):
+        if (key := str(reading)) not in self._datasets:
+            self._datasets = {key: genehive.read(self.X, self.sheet, **reading)}
+        return self._datasets[key]
+
+    def files(self, feature):
+        paths = []
+        for part in self.parts(feature):
+            paths.append(self.root / f"{part.index[0]}-{part.index[-1]}.parquet")
+            if not paths[-1].exists():
+                part.T.rename_axis("gene").to_parquet(paths[-1], use_dictionary=False)
+        return paths
+
+    @cached_property
+    def folder(self):
+        (folder := self.root / "samples").mkdir()
+        for sample, values in self.X[:FILES_IN_A_FOLDER].iterrows():
+            lines = map("{}\t{}\n".format, values.index, values.astype(int).tolist())
+            (folder / f"{sample}.txt").write_text("".join(lines), encoding="utf-8")
+        return folder
+
+    @cached_property
+    def run(self):
+        genehive.select(self.dataset(CLASSES), validate=False, out=(out := self.fresh()), **QUIET)
+        return out
+
+
+def words(feature, cohort):
+    """The feature's command line."""
+    command, reading, options = FEATURES[feature]
+    if command == "inspect":
+        return [command, str(cohort.folder)]
+    given = reading | options | {"labels": cohort.sheet, "out": cohort.fresh()}
+    given |= {"report": cohort.fresh()} if command == "predict" else {}
+    flags = [f"--{key.replace('_', '-')}={value}" for key, value in given.items() if key != "track"]
+    flags += ["--no-track"] * ("track" in given)
+    run = [cohort.run] if command in ("adapt", "predict") else []
+    return list(map(str, [command, *run, *cohort.files(feature), *flags]))
+
+
+def by_python(feature, cohort):
+    command, reading, options = FEATURES[feature]
+    if command == "inspect":
+        folder = cohort.folder
+        return timed(lambda: genehive.read(folder))
+    if feature == "cohorts":
+        data = genehive.read(cohort.parts(feature), cohort.sheet, **reading)
+    else:
+        data = cohort.dataset(reading)
+    if command in ("adapt", "predict"):
+        model = genehive.load(cohort.run)
+        return timed(lambda: model.adapt(data) if command == "adapt" else model.score(data))
+    return timed(lambda: getattr(genehive, command)(data, out=cohort.fresh(), **options))
+
+
+def by_command(feature, cohort, *, here=False):
+    """A quick run stays ``here``, in this process, to save the start-ups."""
+    arguments = words(feature, cohort)
+    if here:
+        with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+            return timed(lambda: app.main(arguments, standalone_mode=False))
+    before, env = children_seconds(), os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    command = [sys.executable, "-m", "genehive", *arguments]
+    subprocess.run(command, env=env, check=True, stdout=subprocess.DEVNULL)
+    return children_seconds() - before
+
+
+def components():
+    """Yield each component's kind and name, and a recipe in which it does most of the work."""
+    for spec in registry().components("method"):
+        yield "method", spec.name, {"method": spec.name}
+    for kind in ("preprocess", "prefilter", "classifier"):
+        for spec in registry().components(kind):
+            yield kind, spec.name, {"method": "f-test", kind: spec.name}
+    for kind in ("search", "fitness"):
+        for spec in registry().components(kind):
+            yield kind, spec.name, {"method": "ga", "classifier": "lda", kind: spec.name}
+
+
+def fitted_once(recipe, cohort):
+    """Blank if the recipe is refused: that component goes only with its own method."""
+    recipe = recipe | {"max_evaluations": 500}
+    for reading in (CLASSES, SURVIVAL):
+        data = cohort.dataset(reading)
+        try:
+            options = {"validate": False, "out": cohort.fresh(), **recipe, **QUIET}
+            return timed(lambda data=data, options=options: genehive.select(data, **options))
+        except genehive.InputError:
+            continue
+    return np.nan
+
+
+def timed(work):
+    return cpu_seconds(work, repeats=1, warm_up=False)
+
+
+def children_seconds():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def main():
+    study = Study(__doc__, sizes=list(SHAPES), only=[])
+    only = study.size(study.only, quick=study.only or ["cohorts", "adapt", "ktsp"])
+    features = {name: {"feature": name} for name in FEATURES if not only or name in only}
+    chosen = [each for each in components() if not only or {*each[:2]} & {*only}]
+    parts = [{"kind": kind, "component": name} for kind, name, _ in chosen]
+    with tempfile.TemporaryDirectory() as root, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for size in study.size(["warm-up", *study.sizes], quick=["tiny"]):
+            cohort = Cohort(SHAPES.get(size, TINY), root)
+            for name, row in features.items():
+                row[f"{size}, Python"] = by_python(name, cohort)
+                if size != "warm-up":
+                    row[f"{size}, command"] = by_command(name, cohort, here=study.quick)
+                print(row, file=sys.stderr)
+            for (*_, recipe), row in zip(chosen, parts, strict=True):
+                if size != "widest":
+                    row[size] = fitted_once(recipe, cohort)
+                    print(row, file=sys.stderr)
+    for title, rows in {"Features": list(features.values()), "Components": parts}.items():
+        if rows:
+            study.show(title, pd.DataFrame(rows).filter(regex="^(?!warm-up)"))
+
+
+if __name__ == "__main__":
+    main()
