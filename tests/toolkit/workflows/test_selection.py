@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.naive_bayes import GaussianNB
 
@@ -276,3 +277,11 @@ def test_a_file_cannot_have_code_imported_without_trust(planted, tmp_path, monke
     assert genehive.compose("method.toml", trust="theirs:Own").classifier.name == "theirs:Own"
     (tmp_path / "known.toml").write_text('search = "rfe"\nclassifier = "sklearn.svm:SVC"')
     assert genehive.compose("known.toml").classifier.name == "sklearn.svm:SVC"
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_librarys_warning_is_given_once(planted, jobs):
+    options = {"classifier": "logistic", "options": {"classifier.max_iter": 1}, "jobs": jobs}
+    with pytest.warns(ConvergenceWarning) as caught:
+        select(planted(), repeats=1, **options)
+    assert [len(str(each.message).splitlines()) for each in caught] == [1]

@@ -58,7 +58,7 @@ class Evaluation:
         if self.trained_on:
             yield f"This is optimistic: {self.trained_on} of these samples trained the model."
         if self.withheld:
-            yield f"Withheld calls ({self.withheld}) count as wrong."
+            yield f"Withheld calls ({self.withheld}) count as {self.outcome.withheld_counts_as}."
         if self.score is not None:
             yield from (
                 f"{line[0].upper()}{line[1:]}." for line in self.outcome.figure_lines(self.figures)

@@ -62,7 +62,8 @@ def _figures(result: SelectionRecord) -> Iterator[tuple[str, str]]:
         )
         yield from (("", line) for line in outcome.figure_lines(held_out))
         if held_out["withheld"]:
-            yield "", f"{held_out['withheld']:.1%} got no call, which counts as wrong"
+            counted = outcome.withheld_counts_as
+            yield "", f"{held_out['withheld']:.1%} got no call, which counts as {counted}"
     for rule in DECISION_RULES:
         if target := result.method.get(rule):
             aim = "at a probability" if rule == "threshold" else f"for a {rule}"

@@ -1,9 +1,11 @@
 """One command's work: do the jobs that are missing, track, and publish."""
 
 import os
+import re
+import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -75,6 +77,7 @@ class Session:
         self._tracker = Tracker(setting.tracking_uri) if setting.track else None
         self._forecast, self._study = forecast, study
         self._children: dict[str, Run] = {}
+        self._warned: set[tuple[type[Warning], str]] = set()
         self._fresh: set[str] = set()
         self._stored: set[str] = set()
 
@@ -123,6 +126,20 @@ class Session:
         found = dict(self.as_completed(fits, doing))
         return [found[index] for index in range(len(fits))]
 
+    @contextmanager
+    def warning_once(self) -> Iterator[None]:
+        """Do work in this process with its warnings treated as those of jobs are."""
+        with warnings.catch_warnings(record=True) as caught:
+            yield
+        self._warn_once(_kinds(caught))
+
+    def _warn_once(self, found: Iterable[tuple[type[Warning], str]]) -> None:
+        """A library repeats itself in every fit, and resets Python's own count as it goes."""
+        for category, text in found:
+            if (key := (category, re.sub(r"[\d.]+", "", text))) not in self._warned:
+                self._warned.add(key)
+                warnings.warn(text, category, stacklevel=2)
+
     def log(self, run: Run) -> None:
         """Nest a finished run in the study's own."""
         child = replace(run, key=digest(self._parent.key, run.key), parent=self._parent.key)
@@ -168,6 +185,7 @@ class Session:
                 self._forecast.fits -= 1
                 yield index, record
         work = [jobs[indices[0]] for indices in missing.values()]
+        work = [replace(job, work=partial(_noting_warnings, job.work)) for job in work]
         if self._study:
             work = [replace(job, work=partial(_tolerantly, job.work)) for job in work]
         with closing(self.workers.as_completed(work)) as finished:
@@ -175,12 +193,29 @@ class Session:
                 if isinstance(result, Crash) and not self._study:
                     raise ChildProcessError(f"A fit failed. {result.message} Try --jobs 1.")
                 record = {"error": result.message} if isinstance(result, Crash) else result
+                self._warn_once(record.pop("warnings", ()))
                 self.workspace.save(key := work[position].key, record)
                 self._fresh.add(key)
                 if "error" not in record:
                     self._forecast.fitted(record["seconds"])
                 for index in missing[key]:
                     yield index, record
+
+
+def _kinds(caught: list[warnings.WarningMessage]) -> list[tuple[type[Warning], str]]:
+    return list(
+        dict.fromkeys(
+            (each.category, str(each.message).strip().partition("\n")[0]) for each in caught
+        )
+    )
+
+
+def _noting_warnings(
+    work: Callable[[Training], dict[str, Any]], training: Training
+) -> dict[str, Any]:
+    with warnings.catch_warnings(record=True) as caught:
+        record = work(training)
+    return record | {"warnings": _kinds(caught)}
 
 
 def _tolerantly(work: Callable[[Training], dict[str, Any]], training: Training) -> dict[str, Any]:

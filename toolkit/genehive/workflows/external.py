@@ -15,6 +15,7 @@ from genehive.files import digest
 from genehive.models.model import Model
 from genehive.report.external import write_report
 from genehive.results.external import ExternalTest
+from genehive.results.migrations import migrated
 from genehive.runs.folder import read_record
 from genehive.runs.forecast import Forecast
 from genehive.runs.session import Session, Setting
@@ -84,5 +85,5 @@ def _run_of(folder: Path) -> dict[str, Any]:
     """A model's own folder may lie in a run's, or anywhere."""
     for place in (folder, *[folder.parent] * (folder.name == "model")):
         with suppress(InputError):
-            return read_record(place.expanduser())
+            return migrated(read_record(place.expanduser()))
     return {}

@@ -102,7 +102,8 @@ def select(
     forecast = Forecast(1 + len(outer) * (1 + permutations), fewer)
 
     with Session(setting, workspace, forecast) as session:
-        fitted, expression = _final_fit(session, forecast, pairing, dataset, seed)
+        with session.warning_once():
+            fitted, expression = _final_fit(session, forecast, pairing, dataset, seed)
         folds = successes(session.attempts(pairing.fits(outer, controls=True), "Validating"))
         figures = {}
         if folds:
