@@ -77,8 +77,10 @@ def test_where_no_number_shows_the_sign_it_is_said_and_labels_are_heeded(planted
     model, _ = train(planted(60), "hive")
     new = planted(40, seed=1)
     delta = 6 - new.X[model.panel]
-    for use in (model.predict, model.adapt):
-        with pytest.warns(UserWarning, match=r"taken to mean more.*--values ct"):
-            use(delta)
+    with pytest.warns(UserWarning, match=r"taken to mean more.*--values ct"):
+        model.predict(delta)
+    with pytest.raises(InputError, match=r"do not show whether.*--values ct"):
+        model.adapt(delta)
+    assert (model.adapt(delta, values="ct").predict(delta)["call"] == new.y).mean() >= 0.85
     with pytest.raises(InputError, match=r"against the labels.*--values ct"):
         model.adapt(delta, labels=new.y)

@@ -27,6 +27,7 @@ _IN_WORDS = {
 }
 _SAY_CT = "If they are Ct or delta-Ct, give --values ct; if higher means more, give --values log."
 SIGN_ASSUMED = f"Higher values were taken to mean more expression. {_SAY_CT}"
+SIGN_UNKNOWN = f"These values do not show whether higher means more expression. {_SAY_CT}"
 UPSIDE_DOWN = f"These values are upside down: genes that were bright in training are low. {_SAY_CT}"
 
 
