@@ -4,7 +4,7 @@ Held-out balanced error in % through `PanelClassifier`, averaged over twelve pub
 which the method was developed too. The first two tables use 5 x 5 folds, and the others the first
 five of them. A lead is the other's error less hive's, with a 95 % t interval over the sets.
 `hive-profile` is the default of 0.2.0. Peers get standardised genes and a class-balanced logistic
-model. Needs abess.
+model. Needs the dependency group `studies`.
 """
 
 import time

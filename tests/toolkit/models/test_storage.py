@@ -99,7 +99,10 @@ def test_a_folder_without_a_model_is_refused(tmp_path):
 
 HERE = Path(__file__).parent
 RELEASED = ("0.1.0-last/floor-hedge", "0.2.0/run", "0.2.0/outside")
-STORED = [*sorted(HERE.glob("format-*/*/")), *(HERE.parents[1] / "stored" / at for at in RELEASED)]
+STORED = [
+    *sorted(HERE.glob("format-*/*/")),
+    *(HERE.parents[1] / "stored" / at for at in (*RELEASED, "0.3.0/run", "0.3.0/adapted")),
+]
 
 
 def new_samples(folder):
@@ -121,6 +124,14 @@ def test_every_format_still_gives_its_calls(folder):
         calls, expected = calls.drop("s36"), expected.drop("s36")
     assert calls["call"].tolist() == expected["call"].fillna("").tolist()
     assert_frame_equal(calls.iloc[:, 2:], expected.iloc[:, 2:], rtol=1e-6, check_index_type=False)
+
+
+def test_a_stored_survival_model_still_gives_its_risks():
+    folder = HERE.parents[1] / "stored" / "0.3.0" / "survival"
+    risks = genehive.load(folder).predict(new_samples(folder))
+    expected = pd.read_csv(folder / "calls.csv", index_col="sample")
+    assert risks["risk"].tolist() == pytest.approx(expected["risk"].tolist())
+    assert risks["risk_group"].tolist() == expected["risk_group"].tolist()
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

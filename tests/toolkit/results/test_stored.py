@@ -8,6 +8,7 @@ import pytest
 
 import genehive
 from genehive import InputError, Result
+from genehive.cli import main
 from genehive.results.comparison import Comparison
 from genehive.results.tuning import Tuning
 
@@ -27,23 +28,39 @@ def test_a_run_opens_whole(folder):
     assert result.panel[0] in result._repr_html_()
 
 
-def test_a_stored_method_chooses_the_same_panel_again():
-    old = Result.open(STORED / "0.2.0" / "run")
-    data, file = STORED / "0.2.0" / "train.csv", old.folder / "result.json"
-    assert genehive.select(data, file, validate=False, track=False).panel == old.panel
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
+def test_a_stored_method_chooses_the_same_panel_again(release):
+    old = Result.open(STORED / release / "run")
+    data, file = STORED / release / "train.csv", old.folder / "result.json"
+    assert (
+        genehive.select(data, file, positive_class="b", validate=False, track=False).panel
+        == old.panel
+    )
 
 
-def test_studies_open_and_go_on():
-    shutil.copytree(STORED / "0.2.0", "old")
+@pytest.mark.parametrize(("release", "tested"), [("0.2.0", 6), ("0.3.0", 40)])
+def test_studies_open_and_go_on(release, tested):
+    shutil.copytree(STORED / release, "old")
     assert Comparison.open("old/compare").table["method"].tolist() == ["hive", "f-test"]
     tuning = Tuning.open("old/tune")
     assert "hive-tuned" in repr(tuning)
     selected = genehive.select("old/train.csv", "old/tune/method.json", track=False)
-    assert selected.held_out["samples"] == tuning.samples["tested"] == 6
+    assert selected.held_out["samples"] == tuning.samples["tested"] == tested
     quick = {"folds": 2, "repeats": 1, "track": False}
     assert not genehive.tune("old/train.csv", trials=1, out="old/tune", **quick).failed
     (earlier,) = Path("old/tune").glob("earlier-*")
     assert Tuning.open(earlier).trials.equals(tuning.trials)
+
+
+def test_a_validation_report_is_written_for_an_old_run():
+    old = STORED / "0.2.0"
+    arguments = [old / "run", old / "new.csv", "--labels", "sheet.csv", "--report", "validation"]
+    Path("sheet.csv").write_text(
+        "sample,class\n" + "".join(f"s1_{n}x,{'ab'[n % 2]}\n" for n in range(6))
+    )
+    with pytest.raises(SystemExit, match="0"):
+        main(["predict", *map(str, arguments), "--no-track"])
+    assert "</html>" in Path("validation/report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("lost", [1, 5, 60])
