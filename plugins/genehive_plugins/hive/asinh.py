@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from genehive.contracts import Floats, Training, Transform
+from genehive_plugins.hive.moments import positive_median
 
 _SAMPLES_EXAMINED = 16
 
@@ -24,10 +25,7 @@ class Asinh(Transform):
     @classmethod
     def fit(cls, training: Training, *, bend: float) -> Self:
         some = training.X[:: max(1, len(training.X) // _SAMPLES_EXAMINED)]
-        positive = some[some > 0]
-        if not len(positive):
-            return cls(None)
-        return cls(bend * float(np.median(positive)))
+        return cls(bend * positive_median(some) or None)
 
     def transform(self, X: Floats) -> Floats:
         if self.bend is None:

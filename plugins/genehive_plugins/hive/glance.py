@@ -5,6 +5,7 @@ import numpy as np
 from genehive.contracts import Bools, Floats
 from genehive.values import Values
 from genehive.values.kinds import some_samples
+from genehive_plugins.hive.moments import positive_median
 
 _LARGEST_LOG = 64
 # This share of the libraries is deeper than a shallow one.
@@ -21,6 +22,8 @@ def unlogged(X: Floats, base: float | None) -> Floats:
 
 def known_means(X: Floats) -> Floats:
     """Return each gene's mean over its known values, or the mean gene's if it has none."""
+    if not np.isnan(means := X.mean(axis=0)).any():
+        return means
     counts = len(X) - np.isnan(X).sum(axis=0)
     sums = np.nansum(X, axis=0)
     return np.where(counts, sums / counts.clip(1), sums.sum() / max(1, counts.sum()))
@@ -36,8 +39,7 @@ def constant_genes(X: Floats) -> Bools:
 
 def bend_at(X: Floats, medians: float) -> float:
     """Return this many times the median positive value."""
-    positive = X[X > 0]
-    return medians * float(np.median(positive)) if len(positive) else 1.0
+    return medians * positive_median(X) or 1.0
 
 
 def one_read(X: Floats, *, by_length: bool) -> float:

@@ -226,6 +226,11 @@ class SelfNormalise(Transform):
         weights = self.yardstick.astype(np.float64)
         return weights if self.bend is None else weights / np.sqrt(self.usual + self.bend)
 
+    @cached_property
+    def _totals(self) -> tuple[float, float]:
+        """The weighted sum of a usual sample, and the sum of the weights."""
+        return float(self.usual @ self._weights), float(self._weights.sum())
+
     def _without(self, X: Floats, levels: Floats) -> Floats:
         """Return log-like values with these levels taken out."""
         if self.bend is None:
@@ -241,7 +246,7 @@ class SelfNormalise(Transform):
         values, weights = X if self.bend is None else np.abs(X), self._weights
         # A product for each sample, since one for all rounds by how many are in the batch.
         totals = np.vecdot(np.ascontiguousarray(values), weights)
-        expected, shares = np.full(len(X), self.usual @ weights), np.full(len(X), weights.sum())
+        expected, shares = (np.full(len(X), total) for total in self._totals)
         if len(gappy := np.flatnonzero(np.isnan(totals))):
             known = weights * ~np.isnan(values[gappy])
             totals[gappy] = np.nansum(known * values[gappy], axis=1)

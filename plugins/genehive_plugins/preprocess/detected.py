@@ -50,8 +50,11 @@ class Detected(Transform):
         return cls(rare, limit if np.isfinite(limit) else None)
 
     def transform(self, X: Floats) -> Floats:
-        level = np.nan if self.level is None else self.level
-        return np.where(self.rare, level, X) if self.rare.any() else X
+        if not self.rare.any():
+            return X
+        levelled = X.copy()
+        levelled[:, self.rare] = np.nan if self.level is None else self.level
+        return levelled
 
     def describe(self) -> str:
         if not (count := int(self.rare.sum())):

@@ -42,6 +42,7 @@ class Calibration:
         if not len(y):
             return cls(shares=shares)
         weights, even, losses = sample_weights(y), _HEDGES[:, None] / len(shares), {}
+        evidence = np.asfortranarray(evidence)  # Sums over a few classes are then far quicker.
         tilts = (np.zeros(len(shares)), np.log(shares))
         for kind, tilt in enumerate(tilts):
             for temperature in _TEMPERATURES.tolist():

@@ -89,7 +89,7 @@ def _kind(X: Floats) -> str:
         if short_tailed and _kind_of_all(rest) == "log":
             return "log"
     # Nor do a few of fractions make counts into something else.
-    fractional = np.fmax.reduce(np.abs(rows - np.rint(rows))) > 0
+    fractional = np.any([np.abs(row - np.rint(row)) > 0 for row in rows], axis=0)
     if fractional.any() and are_few(fractional) and _kind_of_all(rows[:, ~fractional]) == "counts":
         return "counts"
     return _kind_of_all(rows)
