@@ -3,8 +3,8 @@
 Each case is a whole command on made-up intensities with two classes: through Python on a `Dataset`
 that is already read, and through the command line on a Parquet file, start-up included. Figures are
 CPU seconds of one run on one thread, untracked, after a warm-up. Components are fitted once,
-without validation, and searches stop at 500 candidates. The command line and the widest shape
-take only the features.
+through Python and without validation, and searches stop at 200 candidates. Tuning and comparing use
+two folds; tuning has two trials. In Python, `predict --report` is `Model.score`, without the page.
 """
 
 import os
@@ -13,9 +13,10 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from contextlib import redirect_stderr, redirect_stdout
-from functools import cached_property
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from functools import cached_property, partial
 from io import StringIO
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,8 @@ from genehive.cli import app
 from genehive.registry import registry
 
 SHAPES = {"small": (100, 5_000), "large": (1_000, 20_000), "widest": (200, 450_000)}
+# The papers' searches leave out each sample in turn, which a thousand make too slow for this study.
+FOR_COMPONENTS = {"small": SHAPES["small"], "large": (300, 20_000)}
 TINY = (40, 320)
 FILES_IN_A_FOLDER = 50
 CLASSES, SURVIVAL = {"label_column": "class"}, {"time_column": "months", "event_column": "died"}
@@ -48,6 +51,22 @@ FEATURES = {
     "adapt": ("adapt", CLASSES, {}),
     "predict --report": ("predict", CLASSES, {}),
     "folder of 50 files": ("inspect", {}, {}),
+}
+RANKING = [{"method": "f-test"}, {"method": "cox-screen"}]
+SEARCHING = [
+    {"method": "ga", "classifier": "lda"},
+    {"method": "ga", "classifier": "lda", "search": "nsga2"},
+    {"method": "hive-survival"},
+    {"method": "hive-survival", "search": "nsga2"},
+]
+SPECIAL = {
+    # Without a knowledge folder there is one view. It and cross-entropy compare all pairs of genes.
+    "umvmo": {
+        "method": "umvmo",
+        "prefilter": "f-test",
+        "options": {"search.views": "correlation", "search.runs": 1, "prefilter.count": 1000},
+    },
+    "cross-entropy": {"method": "f-test", "prefilter": "f-test,cross-entropy"},
 }
 
 
@@ -78,7 +97,7 @@ class Cohort:
 
     def dataset(self, reading):
         if (key := str(reading)) not in self._datasets:
-            self._datasets = {key: genehive.read(self.X, self.sheet, **reading)}
+            self._datasets = {key: genehive.read(self.X, self.sheet, **reading)}  # they are large
         return self._datasets[key]
 
     def files(self, feature):
@@ -144,28 +163,23 @@ def by_command(feature, cohort, *, here=False):
 
 
 def components():
-    """Yield each component's kind and name, and a recipe in which it does most of the work."""
-    for spec in registry().components("method"):
-        yield "method", spec.name, {"method": spec.name}
-    for kind in ("preprocess", "prefilter", "classifier"):
+    """Yield each component's kind and name, and recipes around it, the plainest first."""
+    for kind in ("method", "preprocess", "prefilter", "search", "fitness", "classifier"):
+        hosts = SEARCHING if kind in ("search", "fitness") else RANKING
         for spec in registry().components(kind):
-            yield kind, spec.name, {"method": "f-test", kind: spec.name}
-    for kind in ("search", "fitness"):
-        for spec in registry().components(kind):
-            yield kind, spec.name, {"method": "ga", "classifier": "lda", kind: spec.name}
+            recipes = [{kind: spec.name}] if kind == "method" else []
+            recipes += [host | {kind: spec.name} for host in hosts if kind != "method"]
+            if spec.name != "none":
+                yield kind, spec.name, [SPECIAL[spec.name]] if spec.name in SPECIAL else recipes
 
 
-def fitted_once(recipe, cohort):
-    """Blank if the recipe is refused: that component goes only with its own method."""
-    recipe = recipe | {"max_evaluations": 500}
-    for reading in (CLASSES, SURVIVAL):
-        data = cohort.dataset(reading)
-        try:
-            options = {"validate": False, "out": cohort.fresh(), **recipe, **QUIET}
-            return timed(lambda data=data, options=options: genehive.select(data, **options))
-        except genehive.InputError:
-            continue
-    return np.nan
+def fitted_once(recipes, cohort):
+    """Time the first recipe that is not refused, for classes or else for survival."""
+    for recipe, reading in product(recipes, (CLASSES, SURVIVAL)):
+        options = {"validate": False, "max_evaluations": 200, "out": cohort.fresh(), **QUIET}
+        with suppress(genehive.InputError):
+            return timed(partial(genehive.select, cohort.dataset(reading), **options, **recipe))
+    raise RuntimeError(f"None of these recipes runs: {recipes}")
 
 
 def timed(work):
@@ -176,6 +190,13 @@ def children_seconds():
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
+def shapes(study, offered):
+    """Name the shapes to run, after one to warm up on."""
+    wanted = [offered[size] for size in study.sizes if size in offered]
+    named = {"{:,} x {:,}".format(*shape): shape for shape in wanted}
+    return study.size({"warm-up": TINY} | named, quick={"tiny": TINY})
+
+
 def main():
     study = Study(__doc__, sizes=list(SHAPES), only=[])
     only = study.size(study.only, quick=study.only or ["cohorts", "adapt", "ktsp"])
@@ -184,17 +205,16 @@ def main():
     parts = [{"kind": kind, "component": name} for kind, name, _ in chosen]
     with tempfile.TemporaryDirectory() as root, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for size in study.size(["warm-up", *study.sizes], quick=["tiny"]):
-            cohort = Cohort(SHAPES.get(size, TINY), root)
+        for size, shape in shapes(study, SHAPES if features else {}).items():
+            cohort = Cohort(shape, root)
             for name, row in features.items():
                 row[f"{size}, Python"] = by_python(name, cohort)
                 if size != "warm-up":
                     row[f"{size}, command"] = by_command(name, cohort, here=study.quick)
-                print(row, file=sys.stderr)
-            for (*_, recipe), row in zip(chosen, parts, strict=True):
-                if size != "widest":
-                    row[size] = fitted_once(recipe, cohort)
-                    print(row, file=sys.stderr)
+        for size, shape in shapes(study, FOR_COMPONENTS if parts else {}).items():
+            cohort = Cohort(shape, root)
+            for (*_, recipes), row in zip(chosen, parts, strict=True):
+                row[size] = fitted_once(recipes, cohort)
     for title, rows in {"Features": list(features.values()), "Components": parts}.items():
         if rows:
             study.show(title, pd.DataFrame(rows).filter(regex="^(?!warm-up)"))

@@ -123,7 +123,8 @@ def _read_cohort(
     """Read a file, a frame or a ``Dataset``. The options are those of ``read``."""
     sheet, in_order = _sample_sheet(labels, data, request.columns)
     by_row = isinstance(data, pd.DataFrame) and layout["samples_in"] != "columns"
-    if sheet and in_order and by_row and not known_genes and len(labels) == len(data):
+    may_have_empty_rows = by_row and data.iloc[:, :1].isna().any(axis=None)
+    if sheet and in_order and may_have_empty_rows and not known_genes and len(labels) == len(data):
         # A row with no values is no sample, so its label goes with it.
         sheet = {"class": list(compress(sheet["class"], data.notna().any(axis=1)))}
     request = replace(request, sheet=sheet, in_order=in_order)

@@ -172,9 +172,10 @@ class Grid:
         levels = [] if counts_rows else frame.index.names
         header = headings([*map(as_text, levels), *texts_of(frame.columns)])
         is_real = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], bool)
-        numbers = np.empty((len(header), len(frame))).T
-        real = frame if is_real.all() else frame.loc[:, is_real]
-        numbers[:, len(levels) + np.flatnonzero(is_real)] = real.to_numpy(float, na_value=np.nan)
+        real = (frame if is_real.all() else frame.loc[:, is_real]).to_numpy(float, na_value=np.nan)
+        # In the frame's own layout, since turning a matrix costs several copies' time.
+        numbers = np.empty_like(real, shape=(len(frame), len(header)))
+        numbers[:, len(levels) :][:, slice(None) if is_real.all() else is_real] = real
 
         others = {level: frame.index.get_level_values(level) for level in range(len(levels))}
         others |= {len(levels) + at: frame.iloc[:, at] for at in np.flatnonzero(~is_real).tolist()}
