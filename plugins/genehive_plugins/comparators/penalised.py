@@ -77,7 +77,8 @@ def solutions(X: Floats, y: Ints, penalties: Iterable[float], l1_ratio: float) -
                 True
             )
             fitted, solved = _solve(X, y, working, fitted, penalty, l1_ratio), True
-            pulls = _pulls(X, y, fitted.scores(X))
+            on_working = Linear(classes, fitted.weights[:, working], fitted.offsets)
+            pulls = _pulls(X, y, on_working.scores(X[:, working]))
         yield fitted
 
 

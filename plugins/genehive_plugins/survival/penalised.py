@@ -1,8 +1,8 @@
 """The lasso and the elastic net for the Cox model, with glmnet's objective and Efron's ties.
 
-Each Newton step is a least-squares problem for scikit-learn's coordinate descent. It sees only the
-genes that could be active, and any other whose gradient passes the penalty is added, so the answer
-is that for all genes. The penalty with the best cross-validated partial likelihood is taken.
+Each Newton step is a least-squares problem with an L1 penalty. It sees only the genes that could be
+active, and any other whose gradient passes the penalty is added, so the answer is that for all
+genes. The penalty with the best cross-validated partial likelihood is taken.
 """
 
 import warnings
@@ -21,7 +21,7 @@ from genehive_plugins.survival.cox import COVARIATE_RIDGE, covariate_risk, risk_
 
 # Penalties, as shares of the least that leaves out every gene.
 _PATH = np.geomspace(1, 0.1, 61)[1:]
-_MOST_STEPS, _SETTLED = 30, 1e-4
+_MOST_STEPS, _SETTLED, _MOST_GUESSES = 30, 1e-4, 10
 _MOST_ADDED_AT_ONCE, _SLACK = 30, 1.0001
 # Keeps the information matrix definite. It only shortens steps, and moves no optimum.
 _DAMPING = 1e-4
@@ -125,22 +125,43 @@ def _lasso(curvature: Floats, target: Floats, start: Floats, penalty: float) -> 
     )
     if n_genes:
         taken = curvature[:n_genes, n_genes:] @ free
-        factor = np.linalg.cholesky(curvature[:n_genes, :n_genes] - taken[:, 1:])
-        response = np.linalg.solve(factor, target[:n_genes] - taken[:, 0])
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            genes = enet_path(
-                factor.T,
-                response,
-                l1_ratio=1.0,
-                alphas=[penalty / n_genes],
-                precompute=False,
-                coef_init=start.copy(),
-                check_input=False,
-                tol=1e-10,
-                random_state=0,
-            )[1][:, 0]
+        genes = _least(
+            curvature[:n_genes, :n_genes] - taken[:, 1:],
+            target[:n_genes] - taken[:, 0],
+            start,
+            penalty,
+        )
     return np.r_[genes, free[:, 0] - free[:, 1:] @ genes]
+
+
+def _least(curvature: Floats, target: Floats, start: Floats, penalty: float) -> Floats:
+    """Given the weights' signs the minimum is one linear solve, and few change from ``start``."""
+    signs = np.sign(start)
+    for _ in range(_MOST_GUESSES):
+        weights, on = np.zeros(len(start)), signs != 0
+        weights[on] = np.linalg.solve(curvature[on][:, on], target[on] - penalty * signs[on])
+        pulls = target - curvature @ weights
+        called_for = np.where(
+            on, signs * (weights * signs > 0), np.sign(pulls) * (np.abs(pulls) > penalty)
+        )
+        if (called_for == signs).all():
+            return weights
+        signs = called_for
+    # Guesses can go round in a circle. Coordinate descent is slow, but cannot.
+    factor = np.linalg.cholesky(curvature)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return enet_path(
+            factor.T,
+            np.linalg.solve(factor, target),
+            l1_ratio=1.0,
+            alphas=[penalty / len(start)],
+            precompute=False,
+            coef_init=start.copy(),
+            check_input=False,
+            tol=1e-10,
+            random_state=0,
+        )[1][:, 0]
 
 
 def _risk(X: Floats, weights: Floats) -> Floats:
