@@ -108,8 +108,8 @@ class Classes(Outcome):
     def associations(self, X: Floats, y: Ints, trains: Sequence[Ints]) -> Floats:
         """The share of each gene's variance that lies between classes, which ranks as F does."""
         members = np.zeros((len(trains), y.max() + 1, len(y)))
-        for fold, rows in enumerate(trains):
-            members[fold, y[rows], rows] = 1
+        for fold, train in enumerate(trains):
+            members[fold, y[train], train] = 1
         sizes, inside = members.sum(axis=2, keepdims=True), members.sum(axis=1)
         sums, squares = (
             np.zeros((*sizes.shape[:2], X.shape[1])),

@@ -78,7 +78,8 @@ class FoldResult:
     @classmethod
     def from_dict(cls, fold: OuterFold, record: Mapping[str, Any]) -> Self:
         controls, by_size = record.get("controls", {}), record.get("by_size", {})
-        optional = {name: _restored(record[name]) for name in _OPTIONAL if record.get(name)}
+        rest = {name: record[name] for name in _PLAIN}
+        rest |= {name: _restored(record[name]) for name in _OPTIONAL if record.get(name)}
         return cls(
             fold=fold,
             panel=np.array(record["panel"], np.int64),
@@ -86,7 +87,7 @@ class FoldResult:
             answers=_restored(record),
             controls={name: list(map(_restored, draws)) for name, draws in controls.items()},
             by_size={int(size): _restored(each) for size, each in by_size.items()},
-            **{name: record[name] for name in _PLAIN} | optional,
+            **rest,
         )
 
 
