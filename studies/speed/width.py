@@ -5,6 +5,7 @@ that is already read, and through the command line on a Parquet file, start-up i
 CPU seconds of one run on one thread, untracked, after a warm-up. Components are fitted once,
 through Python and without validation, and searches stop at 200 candidates. Tuning and comparing use
 two folds; tuning has two trials. In Python, `predict --report` is `Model.score`, without the page.
+A blank was not measured.
 """
 
 import os
@@ -32,7 +33,9 @@ SHAPES = {"small": (100, 5_000), "large": (1_000, 20_000), "widest": (200, 450_0
 # The papers' searches leave out each sample in turn, which a thousand make too slow for this study.
 FOR_COMPONENTS = {"small": SHAPES["small"], "large": (300, 20_000)}
 TINY = (40, 320)
-FILES_IN_A_FOLDER = 50
+FILES_IN_A_FOLDER = 20
+# To keep the study short. The command line adds the same reading to each of the others.
+COMMANDS_AT_THE_WIDEST = ("select", "predict --report")
 CLASSES, SURVIVAL = {"label_column": "class"}, {"time_column": "months", "event_column": "died"}
 QUIET = {"track": False, "jobs": 1}
 BRIEF = QUIET | {"folds": 2, "repeats": 1}
@@ -50,7 +53,7 @@ FEATURES = {
     "compare": ("compare", CLASSES, BRIEF | {"methods": "hive,f-test"}),
     "adapt": ("adapt", CLASSES, {}),
     "predict --report": ("predict", CLASSES, {}),
-    "folder of 50 files": ("inspect", {}, {}),
+    "folder of 20 files": ("inspect", {}, {}),
 }
 RANKING = [{"method": "f-test"}, {"method": "cox-screen"}]
 SEARCHING = [
@@ -209,7 +212,8 @@ def main():
             cohort = Cohort(shape, root)
             for name, row in features.items():
                 row[f"{size}, Python"] = by_python(name, cohort)
-                if size != "warm-up":
+                spared = shape == SHAPES["widest"] and name not in COMMANDS_AT_THE_WIDEST
+                if size != "warm-up" and not spared:
                     row[f"{size}, command"] = by_command(name, cohort, here=study.quick)
         for size, shape in shapes(study, FOR_COMPONENTS if parts else {}).items():
             cohort = Cohort(shape, root)
