@@ -56,7 +56,7 @@ def reliability(shift, runs):
 
 
 def main():
-    study = Study(__doc__, runs=50)
+    study = Study(__doc__, runs=30)
     runs, shifts = study.size(study.runs, 2), study.size((0.4, 0.8, 1.5), (0.8,))
     cases = product(
         ("hive", "f-test"), study.size(((50, 50), (50, 200), (200, 200)), ((50, 50),)), shifts

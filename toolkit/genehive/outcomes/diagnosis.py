@@ -96,7 +96,7 @@ def _auc_interval(
         placed, units = totals[rows] / times[rows], rows if groups is None else groups[rows]
         sizes.append(len(np.unique(units)))
         by_unit = np.bincount(units, placed - placed.mean()) / len(rows)
-        variance += by_unit @ by_unit * sizes[-1] / max(sizes[-1] - 1, 1)
+        variance += float(by_unit @ by_unit) * sizes[-1] / max(sizes[-1] - 1, 1)
     size = area * (1 - area) / variance if variance > 1e-12 else min(sizes)
     # Discounted for both samples of a pair; with one discount it held only 83 to 89 % of the time.
     return list(wilson_interval(area, evidence**2 * size))

@@ -124,7 +124,7 @@ def select(
             signal=signal_of(figures),
             genes=panel_table(expression, fitted, folds),
             predictions=predictions_table(dataset.X.index, prepared.training, folds),
-            required_genes=model and len(model.required_genes),
+            required_genes=len(model.required_genes) if model else None,
             fitted_model=model,
             **_describe_fit(fitted, prepared),
             **figures,
@@ -182,7 +182,7 @@ def _validated(
         }
         for result in results
     ]
-    figures = summarise(results, training) | {
+    figures: dict[str, Any] = summarise(results, training) | {
         "held_out_calls": sum(len(fold.test) for fold in folds),
         "validation": plan.to_dict(folds)
         | {"identity": identity_of(folds, dataset.X.index), "fits": fits},

@@ -21,7 +21,8 @@ def entrants(methods: Any, shared: Mapping[str, Any]) -> list[Method]:
         replace(compose(each, **stages), name=name) for name, each in _named(methods, context)
     ]
     for file in split_names(shared.get("signature")):
-        published = compose(**stages | {"signature": file, "include": None})
+        given: dict[str, Any] = {"signature": file, "include": None}
+        published = compose(**stages | given)
         composed.append(replace(published, name=Path(file).stem))
     for key, value in (shared.get("options") or {}).items():
         if not any(key in _keys(method) for method in composed):
