@@ -16,6 +16,7 @@ SPECS = [
     for kind in STAGES
     for spec in registry().components(kind)
     if spec.serves("classes") and not getattr(spec, "resources", None)
+    if (kind, spec.name) != ("prefilter", "none")  # the word for an empty chain
 ]
 
 
@@ -38,8 +39,10 @@ def method_with(spec):
 
 
 @pytest.mark.parametrize("spec", SPECS, ids=lambda spec: f"{spec.kind}-{spec.name}")
-def test_a_copy_under_another_name_behaves_the_same(spec):
+def test_a_copy_under_another_name_behaves_the_same(spec, monkeypatch):
     method, copy = method_with(spec), replace(spec, name="copy")
+    offers = registry()._offers
+    monkeypatch.setitem(offers, (spec.kind, "copy"), offers[spec.kind, spec.name])
     stages = tuple(
         Stage(copy, stage.options) if stage.spec == spec else stage
         for stage in method.stages(spec.kind)

@@ -80,7 +80,8 @@ def test_ctrl_c_leaves_no_folder_no_worker_and_no_open_run(tmp_path):
         os.killpg(process.pid, signal.SIGINT)
         assert process.stderr.read().strip().endswith("Interrupted.")
     assert process.returncode == 1
-    assert {path.name for path in tmp_path.iterdir()} <= {"genehive-home"}
+    # Finished fits wait in a hidden folder, for the same command to go on from.
+    assert {path.name for path in tmp_path.glob("[!.]*")} <= {"genehive-home"}
     for database in tmp_path.rglob("mlflow.db"):
         with closing(sqlite3.connect(database)) as store:
             assert not store.execute("select * from runs where status = 'RUNNING'").fetchall()

@@ -59,7 +59,7 @@ def test_names_stay_text_in_the_files(result):
     assert "&lt;b&gt;blind" in page
     assert "<b>blind" not in page
     assert "'=<b>blind</b>" in set(pd.read_csv(result.folder / "table.csv")["method"])
-    assert {path.stem for path in (result.folder / "figures").iterdir()} == {"scores", "ranks"}
+    assert {path.stem for path in result.folder.glob("figures/*.svg")} == {"scores", "ranks"}
     pd.testing.assert_frame_equal(Comparison.open(result.folder).table, result.table)
 
 

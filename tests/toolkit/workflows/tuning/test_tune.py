@@ -39,8 +39,8 @@ def test_the_defaults_come_first_and_the_best_trial_becomes_the_method(result):
     method = genehive.compose(result.folder / "method.json")
     assert method.settings()["classifier.C"] == best["classifier.C"]
     assert trials["classifier.C"].nunique() == 14
-    figures = {path.stem for path in (result.folder / "figures").iterdir()}
-    assert figures == {"history", "importance", "pareto"}
+    figures = {path.stem for path in result.folder.glob("figures/*.svg")}
+    assert figures == {"history", "importance", "pareto", "scores"}
 
 
 def test_pruning_stops_some_trials_early(result, data):
