@@ -27,6 +27,19 @@ def test_gene_names_pass_through_a_pipeline(planted):
     assert sorted(selector.genes_) == pipeline[-1].feature_names_in_.tolist() == ["g0", "g1", "g2"]
 
 
+def test_a_cut_off_and_a_prevalence_are_honoured():
+    rng, y = np.random.default_rng(0), np.arange(2200) % 2
+    X = rng.normal(8, 1, (2200, 50)) + np.outer(y, [1, -1] + [0] * 48)
+    train, new = slice(200), slice(200, None)
+    plain, keen, rare = (
+        PanelClassifier(max_genes=4, **options).fit(X[train], y[train])
+        for options in ({}, {"sensitivity": 0.95}, {"prevalence": 0.05})
+    )
+    assert plain.predict(X[new])[1::2].mean() < 0.85 < 0.9 < keen.predict(X[new])[1::2].mean()
+    odds = [np.divide(*each.predict_proba(X[new]).T) for each in (plain, rare)]
+    np.testing.assert_allclose(odds[1] / odds[0], 19)
+
+
 def test_the_same_seed_gives_selects_panel_and_calls(planted):
     data, new = planted(shift=1.0), planted(shift=1.0, seed=1)
     options = {"method": "mabc", "max_evaluations": 500, "random_state": 4}

@@ -170,8 +170,10 @@ class Tuning(StudyRecord):
         if before is None or after is None:
             return []
         if round(before) == round(after):
-            return [f"The panel stays at about {after:.0f} genes."]
-        return [f"Tuning takes the panel from about {before:.0f} genes to {after:.0f}."]
+            return [f"Across folds, the panel stays at about {after:.0f} genes."]
+        return [
+            f"Across folds, tuning takes the panel from about {before:.0f} genes to {after:.0f}."
+        ]
 
     def summary_lines(self) -> list[str]:
         tables = [self.changes(), self.front(), self.readable()]
