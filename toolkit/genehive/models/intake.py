@@ -8,6 +8,8 @@ import numpy as np
 from genehive.contracts import Bools, Floats
 from genehive.dataset import Asked, Covariate, Dataset
 from genehive.errors import InputError
+from genehive.models.predictor import Predictor
+from genehive.models.sign import chance_upside_down
 from genehive.reading.gaps import undetected_level
 from genehive.values import Values
 from genehive.values.logs import log_like
@@ -19,6 +21,8 @@ _USUAL_CYCLES = (17, 40)
 # Fewer values do not show whether they are logarithms, nor fewer genes which linear unit they have.
 _VALUES_FOR_A_SCALE, _GENES_FOR_A_UNIT = 100, 200
 _OTHER_LEVEL = 2.0
+# Chances of being upside down: for a warning, to stop a targeted assay, and to stop any file.
+_PERHAPS, _MAY_WELL, _SURELY = 0.15, 0.4, 0.9999
 _IN_WORDS = {
     "tpm": "TPM or FPKM",
     "intensity": "intensities or TPM",
@@ -26,9 +30,9 @@ _IN_WORDS = {
     "ct": "Ct",
 }
 _SAY_CT = "If they are Ct or delta-Ct, give --values ct; if higher means more, give --values log."
-SIGN_ASSUMED = f"Higher values were taken to mean more expression. {_SAY_CT}"
-SIGN_UNKNOWN = f"These values do not show whether higher means more expression. {_SAY_CT}"
-UPSIDE_DOWN = f"These values are upside down: genes that were bright in training are low. {_SAY_CT}"
+_SIGN_ASSUMED = f"Higher values were taken to mean more expression. {_SAY_CT}"
+_SIGN_UNKNOWN = f"These values do not show whether higher means more expression. {_SAY_CT}"
+_UPSIDE_DOWN = f"These values are upside down: genes that were bright in training are low. {_SAY_CT}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,12 +112,33 @@ class Intake:
         found, expected = (_IN_WORDS.get(each.kind, each.kind) for each in (values, self.values))
         return f"These values look like {found}, and the model's were {expected}."
 
-    def sign_in_doubt(self, cohort: Dataset, panel: Floats) -> bool:
-        """Whether a file could be delta-Ct, which no number shows: an assay at another level."""
-        is_assay = cohort.X.shape[1] < _GENES_FOR_A_UNIT and cohort.values.scale == "log"
-        if cohort.values_told or not is_assay or "ct" in (self.values.kind, self.takes.kind):
-            return False
-        return self.median is None or abs(_median(panel) - self.median) > _OTHER_LEVEL
+    def check_sign(
+        self, predictor: Predictor, cohort: Dataset, X: Floats, panel: Floats, *, may_assume: bool
+    ) -> list[str]:
+        """Refuse what may well be undeclared Ct, or else return any warning of that.
+
+        ``X`` is converted for the predictor, and ``panel`` is as the file has it.
+        """
+        if cohort.values_told or cohort.values.scale != "log":
+            return []
+        shift = self._shift(_median(panel))
+        if predictor.adaptation and abs(shift) < _OTHER_LEVEL:
+            return []  # Its sign was settled when it was adapted.
+        if (chance := chance_upside_down(predictor, X, shift)) > _SURELY:
+            raise InputError(_UPSIDE_DOWN)
+        if cohort.X.shape[1] >= _GENES_FOR_A_UNIT or self.values.kind == "ct":
+            return []
+        if chance > _MAY_WELL and not may_assume:
+            raise InputError(_SIGN_UNKNOWN)
+        return [_SIGN_ASSUMED] * (chance > _PERHAPS or abs(shift) > _OTHER_LEVEL)
+
+    def _shift(self, median: float) -> float:
+        """How far a panel with this median lies above the expected one, in log2."""
+        if self.median is None:
+            return 0.0
+        if _is_linear(self.values):
+            return float((np.arcsinh(median) - np.arcsinh(self.median)) / np.log(2))
+        return self.median - median if self.values.kind == "ct" else median - self.median
 
     def converted(self, X: Floats, values: Values, undetected: Bools | None) -> Floats:
         """Return the values as the predictor takes them, each from itself alone."""

@@ -22,7 +22,7 @@ from genehive.models.adapting import adapt_predictor
 from genehive.models.coefficients import coefficient_table
 from genehive.models.evaluation import Evaluation, evaluate, fingerprints, known_labels
 from genehive.models.finding import find_genes, lacks_a_profile
-from genehive.models.intake import SIGN_ASSUMED, SIGN_UNKNOWN, UPSIDE_DOWN, Intake
+from genehive.models.intake import Intake
 from genehive.models.population import in_population
 from genehive.models.predictor import Prediction, Predictor
 from genehive.models.storage import RECORD_FILE, read_model, write_model
@@ -155,14 +155,13 @@ class Model:
         X = find_genes(model.predictor, model.genes, model.symbols, cohort).X
         panel, intake = X[:, model.predictor.panel], self.intake
         values = intake.values_of(cohort, panel)
-        in_doubt = intake.sign_in_doubt(cohort, panel)
         intake = intake.following(cohort, values, panel)
         X = intake.converted(X, values, None)
-        model._refuse_upside_down(cohort, X)
         known = known_labels(cohort, self.classes).reindex(cohort.X.index)
         y = pd.Index(self.classes).get_indexer(known)
-        if in_doubt and (y < 0).all() and self._is_own_assay(cohort):
-            model._require_upright(X)
+        # Labels show the sign too: adapting refuses genes that move against them.
+        may_assume = max(y) >= 0 or not self._is_own_assay(cohort)
+        doubts = self.intake.check_sign(model.predictor, cohort, X, panel, may_assume=may_assume)
         taught = fingerprints(cohort.X[y >= 0], self.panel)
         adapted = replace(
             model,
@@ -170,7 +169,7 @@ class Model:
             intake=intake,
             fingerprints=np.union1d(self.fingerprints, taught),
         )
-        return adapted, [SIGN_ASSUMED] * in_doubt
+        return adapted, doubts
 
     def for_population(self, prevalence: Any) -> Model:
         """The same calls, with probabilities for a population in which classes have this share."""
@@ -203,12 +202,11 @@ class Model:
         # A guess is worth a warning, but must not change what a sample is called.
         taken_as = values if cohort.values_told or intake.any_kind else intake.values
         X = intake.converted(found.X, taken_as, found.undetected)
-        self._refuse_upside_down(cohort, X)
+        doubts = intake.check_sign(predictor, cohort, X, panel, may_assume=False)
         covariates = None if cohort.covariates is None else cohort.covariates.to_numpy(np.float64)
         prediction = predictor.predict(X, covariates)
 
-        notes = [*self._differences(values, prediction, found.by_symbol), *found.notes]
-        notes += [SIGN_ASSUMED] * intake.sign_in_doubt(cohort, panel)
+        notes = [*self._differences(values, prediction, found.by_symbol), *found.notes, *doubts]
         gaps, names = np.isnan(panel), self.panel
         if intake.encoding and cohort.covariates is not None:
             gaps, names = np.hstack([gaps, cohort.covariates.isna()]), [*names, *cohort.covariates]
@@ -251,23 +249,9 @@ class Model:
             ]
         return []
 
-    def _refuse_upside_down(self, cohort: Dataset, X: Floats) -> None:
-        predictor = replace(self.predictor, adaptation=None)
-        if cohort.values_told or not predictor.check:
-            return
-        if predictor.check.centroids.are_mirrored_by(predictor.normalised(X)):
-            raise InputError(UPSIDE_DOWN)
-
     def _is_own_assay(self, cohort: Dataset) -> bool:
         mostly_panel = cohort.X.shape[1] <= 2 * len(self.panel)
         return mostly_panel or lacks_a_profile(self.genes, self.symbols, cohort)
-
-    def _require_upright(self, X: Floats) -> None:
-        """Adapting hides a wrong sign from every later check, so an assay must show its own."""
-        predictor = replace(self.predictor, adaptation=None)
-        check = predictor.check
-        if check and not check.centroids.are_upright_in(predictor.normalised(X)):
-            raise InputError(SIGN_UNKNOWN)
 
     def _without_whole_profile(self, cohort: Dataset) -> Model:
         """A targeted assay comes normalised in its own way, and has no profile to do it by."""
