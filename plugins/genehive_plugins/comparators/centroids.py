@@ -40,7 +40,7 @@ class Centroids:
         gaps = (means - middle) / scales / np.where(errors > 0, errors, np.inf)
         return cls(middle, scales, errors, gaps, sizes / len(y), fudge)
 
-    def linear(self, threshold: float) -> tuple[Floats, Floats]:
+    def linear(self, threshold: float | Floats) -> tuple[Floats, Floats]:
         """Return the weights, classes by genes, and the offsets of the classes' log-odds."""
         shrunken = self.errors * (self.gaps - self.gaps.clip(-threshold, threshold))
         weights = shrunken / self.scales
@@ -49,8 +49,10 @@ class Centroids:
 
 
 def rule(training: Training, *, threshold: float, fudge: float | None) -> Linear:
+    """Covariates, which come last, are not shrunken."""
     classes, y = np.unique(training.labels, return_inverse=True)
-    return Linear(classes, *Centroids.of(training.X, y, fudge).linear(threshold))
+    genes = np.arange(training.X.shape[1]) < training.X.shape[1] - training.n_covariates
+    return Linear(classes, *Centroids.of(training.X, y, fudge).linear(threshold * genes))
 
 
 def shrinkage_path(task: Task, *, size: int | None, folds: int) -> Selection:

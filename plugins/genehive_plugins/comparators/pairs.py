@@ -77,9 +77,10 @@ def top_pairs(task: Task, *, size: int | None, filtered: int) -> Selection:
 
 def rule(training: Training) -> PairVotes:
     """Pair the panel off, best pair first. Among equals, genes that stand together go together."""
+    if training.n_covariates:
+        raise InputError("A vote of pairs has no place for covariates. Use another classifier.")
     classes, y = np.unique(training.labels, return_inverse=True)
-    count = training.X.shape[1] - training.n_covariates
-    pools = [np.arange(count)] * len(_targets(len(classes)))
+    pools = [np.arange(training.X.shape[1])] * len(_targets(len(classes)))
     pairs = np.array(list(_best_pairs(training.X, y, pools, by_rank=False)), np.int64)
     codes, higher, lower = pairs.reshape(-1, 3).T
     weights = (codes == np.arange(len(classes))[:, None]).astype(np.float64)

@@ -29,7 +29,10 @@ _LEAST_PROBABILITY = 1e-5
 
 
 def rule(training: Training, *, penalty: float, l1_ratio: float) -> Linear:
+    """The solver cannot spare covariates the penalty, so with those it is a light ridge alone."""
     classes, y = np.unique(training.labels, return_inverse=True)
+    if training.n_covariates:
+        penalty, l1_ratio = 1 / len(y), 0.0
     fitted = next(solutions(training.X, y, [penalty], l1_ratio))
     return Linear(classes, fitted.weights, fitted.offsets)
 

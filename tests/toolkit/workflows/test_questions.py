@@ -83,3 +83,30 @@ def test_a_signature_is_validated_as_it_is_and_compared_on_the_same_folds(plante
     Path("other.txt").write_text("g0\nESR1\nPGR\n")
     with pytest.raises(genehive.InputError, match="ESR1, PGR"):
         genehive.select(planted(), signature="other.txt", **QUICK)
+
+
+@pytest.mark.parametrize("method", ["f-test", "mrmr", "pam", "lasso", "elastic-net"])
+def test_genes_that_only_repeat_a_covariate_are_passed_over(method):
+    rng = np.random.default_rng(0)
+    age, own = rng.normal(size=(2, 200))
+    X = pd.DataFrame(rng.normal(8, 1, (200, 40))).add_prefix("g").add_prefix("s", axis=0)
+    X.iloc[:, :5] += 3 * age[:, None]
+    X["g9"] += 3 * own
+    sheet = pd.DataFrame({"class": np.where(2 * age + own > 0, "b", "a"), "age": age}, X.index)
+    result = genehive.select(X, method, labels=sheet, covariates="age", max_genes=1, **QUICK)
+    assert result.panel == ["g9"]
+    assert result.held_out["balanced_accuracy"] > result.controls["clinical"] + 0.03 > 0.8
+
+
+def test_a_vote_of_pairs_refuses_covariates(planted):
+    X, sheet = with_age(planted())
+    with pytest.raises(genehive.InputError, match="no place for covariates"):
+        genehive.select(X, "ktsp", labels=sheet, covariates="age", **QUICK)
+
+
+def test_an_unvalidated_run_has_the_columns_of_its_outcome(planted):
+    X = planted().X
+    sheet = pd.DataFrame({"months": np.exp(X["g0"]), "dead": np.arange(40) % 4 > 0})
+    asked = {"labels": sheet, "time_column": "months", "event_column": "dead"}
+    empty, full = (genehive.select(X, validate=each, **asked, **QUICK) for each in (False, True))
+    assert list(empty.predictions) == list(full.predictions)

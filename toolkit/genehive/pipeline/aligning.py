@@ -33,6 +33,16 @@ def align_cohorts(training: Training) -> Training:
     return replace(training, X=np.subtract(training.X, moved, out=moved))
 
 
+def beyond_covariates(training: Training) -> Training:
+    """Take out of each gene what the covariates explain, for stages that look at genes alone."""
+    if training.covariates is None or training.values.kind == "discrete":
+        return training
+    design = training.covariates - training.covariates.mean(axis=0)
+    # Rounding must not make a constant gene vary.
+    slopes = np.linalg.pinv(design, _ROUNDING) @ training.X * (np.ptp(training.X, axis=0) > 0)
+    return replace(training, X=training.X - design @ slopes)
+
+
 def _members(codes: Ints) -> Floats:
     """A column of 0 and 1 for each code that occurs."""
     return np.equal.outer(codes, np.unique(codes)).astype(np.float64)

@@ -19,7 +19,7 @@ from genehive.models.clinical import Clinical
 from genehive.models.predictor import Prediction, Predictor
 from genehive.models.rules import Outside, Rule
 from genehive.models.steps import Steps, narrow
-from genehive.pipeline.aligning import align_cohorts
+from genehive.pipeline.aligning import align_cohorts, beyond_covariates
 from genehive.pipeline.classifying import fit_classifier, fit_rule, frozen
 from genehive.pipeline.features import Preprocessed
 from genehive.pipeline.finishing import build_predictor
@@ -193,10 +193,13 @@ def _choose(
     method: Method, training: Training, forced: Ints, seed: Seed, progress: Progress | None = None
 ) -> tuple[Ints, Found]:
     training = training if training.level_free else align_cohorts(training)
+    # A fitness is given the covariates beside the genes; no other stage of the choosing is.
+    added = beyond_covariates(training) if method.prefilter or not method.fitness else training
     candidates = _prefilter(
-        method, replace(training, rng=generator(seed, FitStream.PREFILTER)), forced
+        method, replace(added, rng=generator(seed, FitStream.PREFILTER)), forced
     )
-    return candidates, run_search(method, training, candidates, forced, seed, progress)
+    searched = training if method.fitness else added
+    return candidates, run_search(method, searched, candidates, forced, seed, progress)
 
 
 def _choose_again(method: Method, training: Training, forced: Ints, seed: Seed, rows: Ints) -> Ints:

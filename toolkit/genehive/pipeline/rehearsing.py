@@ -18,6 +18,7 @@ from genehive.models.decision import Decision
 from genehive.models.rules import Rule
 from genehive.outcomes import Outcome
 from genehive.outcomes.classes import as_classes
+from genehive.pipeline.aligning import beyond_covariates
 from genehive.pipeline.classifying import fit_rule
 from genehive.pipeline.features import Preprocessed
 from genehive.pipeline.folds import stratified_splits
@@ -94,7 +95,7 @@ def stand_in_folds(
     if len(panel) == len(forced):
         return [InnerFold(train, test, panel) for train, test in splits]
     scores = training.outcome.associations(
-        training.X, training.labels, [train for train, _ in splits]
+        beyond_covariates(training).X, training.labels, [train for train, _ in splits]
     )
     scores[:, forced] = np.inf
     return [
