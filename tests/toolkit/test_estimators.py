@@ -67,3 +67,27 @@ def test_groups_are_routed_to_the_inner_folds(planted, monkeypatch):
         params = {"groups": np.arange(40) // 4}
         cross_validate(PanelClassifier("f-test"), data.X, data.y, cv=GroupKFold(2), params=params)
     assert [len(set(groups)) for groups in seen] == [5, 5]
+
+
+def test_a_column_that_is_no_gene_is_passed_over(planted):
+    data = planted(shift=1.0)
+    X = data.X.assign(months_to_relapse=40.0 * (data.y == "c1") + np.arange(40) % 7)
+    with pytest.warns(UserWarning, match="months_to_relapse.*as_genes"):
+        assert "months_to_relapse" not in PanelClassifier().fit(X, data.y).genes_
+    taken = PanelClassifier("f-test", as_genes="months_to_relapse").fit(X, data.y)
+    assert "months_to_relapse" in taken.genes_
+
+
+def test_blanks_count_as_low_if_they_gather_in_faint_genes():
+    rng, y = np.random.default_rng(0), np.arange(120) % 2
+    X = rng.normal(np.linspace(5, 12, 60), 1, (120, 60))
+    X[:, 0] = np.where(y, X[:, 0] + 3.5, 0)
+    model = PanelClassifier(max_genes=3).fit((X := np.where(X < 5, np.nan, X))[:60], y[:60])
+    assert model.score(X[60:], y[60:]) > 0.9
+
+
+def test_gaps_that_follow_the_class_are_warned_of(planted):
+    data = planted(signal=0)
+    X = data.X.mask(np.outer(data.y == "c1", np.arange(60) % 6 == 0))
+    with pytest.warns(UserWarning, match="gaps follow the class"):
+        GeneSelector().fit(X, data.y)

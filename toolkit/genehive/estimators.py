@@ -1,11 +1,13 @@
 """The toolkit as scikit-learn estimators, for pipelines and for anyone's own validation."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 from sklearn.feature_selection import SelectorMixin
@@ -16,7 +18,10 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from genehive.arrays import Truth
 from genehive.contracts import Bools, Floats, Training
+from genehive.dataset import Dataset
 from genehive.errors import InputError, counted
+from genehive.inspection.gaps import blanks_are_undetected, gap_findings
+from genehive.inspection.strays import stray_findings
 from genehive.method import Method
 from genehive.outcomes import Answers, Classes, Outcome, Survival, Tested, follow_up
 from genehive.outcomes.times import cohorts_of
@@ -26,6 +31,8 @@ from genehive.pipeline.resources import load_resources
 from genehive.pipeline.scoring import with_class_codes
 from genehive.pipeline.seeds import RunStream, child_seed
 from genehive.reading.doubts import FEWEST_EVENTS
+from genehive.reading.gaps import undetected_level
+from genehive.reading.roles import parts_of
 
 _ARRAY_RULES: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
 _Question = tuple[Method, Floats, Truth | None, Outcome]
@@ -54,6 +61,7 @@ class _PanelEstimator(BaseEstimator):
         specificity: float | None = None,
         threshold: float | None = None,
         prevalence: Any = None,
+        as_genes: Names = None,
         knowledge: Any = None,
         random_state: Any = 0,
     ) -> None:
@@ -74,6 +82,7 @@ class _PanelEstimator(BaseEstimator):
         self.specificity = specificity
         self.threshold = threshold
         self.prevalence = prevalence
+        self.as_genes = as_genes
         self.knowledge = knowledge
         self.random_state = random_state
 
@@ -87,11 +96,35 @@ class _PanelEstimator(BaseEstimator):
         genes = getattr(self, "feature_names_in_", numbered)
         resources = load_resources(method, genes.tolist(), self.knowledge)
         training = Training(values, truth, groups, genes, resources=resources, outcome=outcome)
+        method, training = self._inspected(method, training)
         self.fit_ = fit(
             method, training, child_seed(self._seed(), RunStream.FINAL_FIT), checked=False
         )
         self.genes_ = training.genes[self.fit_.panel].tolist()
         return self
+
+    def _inspected(self, method: Method, training: Training) -> tuple[Method, Training]:
+        """Set aside what is no gene, and give blanks their meaning, as ``select`` does."""
+        own = (*method.include, *method.exclude, *parts_of(self.as_genes or ()))
+        dataset = Dataset(pd.DataFrame(training.X, None, training.genes, copy=False), own_genes=own)
+        findings = list(stray_findings(dataset)) if hasattr(self, "feature_names_in_") else []
+        aside = [gene for finding in findings for gene in finding.genes]
+        self.undetected_, gaps = None, np.isnan(training.X)
+        if gaps.any() and blanks_are_undetected(training.X, dataset.values):
+            self.undetected_ = undetected_level(dataset)
+        elif gaps.any() and training.y is not None:
+            gappy, kinds = (
+                np.flatnonzero(gaps.any(axis=0)),
+                training.outcome.populations(training.y),
+            )
+            findings += gap_findings(dataset, gaps[:, gappy], gappy, kinds)
+        for finding in findings:
+            warnings.warn(_in_python(finding.message), stacklevel=3)
+        training = replace(training, X=self._filled(training.X), values=dataset.values)
+        return replace(method, exclude=(*method.exclude, *aside)), training
+
+    def _filled(self, X: Floats) -> Floats:
+        return X if self.undetected_ is None else np.where(np.isnan(X), self.undetected_, X)
 
     def _question(self, X: ArrayLike, y: Any) -> _Question:
         if y is None:
@@ -120,11 +153,11 @@ class _PanelEstimator(BaseEstimator):
     def _answers(self, X: ArrayLike) -> Answers:
         check_is_fitted(self)
         values = validate_data(self, X, reset=False, **_ARRAY_RULES)
-        return self.fit_.predict(Training(values)).answers
+        return self.fit_.predict(Training(self._filled(values))).answers
 
     def _compose(self, outcome: str = Classes.kind) -> Method:
         parts = self.get_params(deep=False)
-        del parts["knowledge"], parts["random_state"]
+        del parts["as_genes"], parts["knowledge"], parts["random_state"]
         return compose(**parts, outcome=outcome)
 
     def _seed(self) -> int:
@@ -146,6 +179,7 @@ class GeneSelector(SelectorMixin, _PanelEstimator):
 
     The parameters are those of ``genehive.select``, and the same seed gives the same panel.
     Nothing is validated or tracked here. ``y`` is classes, or follow-up as for ``PanelSurvival``.
+    A frame's columns that are no genes are passed over with a warning, unless in ``as_genes``.
 
     Attributes
     ----------
@@ -153,6 +187,8 @@ class GeneSelector(SelectorMixin, _PanelEstimator):
         The panel, by column name, or as ``x0``, ``x1`` and so on.
     fit_
         All that was learned, with the search's record.
+    undetected_
+        The low value that stands for a blank, if blanks gathered in the faint genes.
     """
 
     def _question(self, X: ArrayLike, y: Any) -> _Question:
@@ -218,6 +254,14 @@ class PanelSurvival(_PanelEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
+
+
+def _in_python(message: str) -> str:
+    """Keep a finding's first sentence. The rest is advice on options of the command line."""
+    remedy = "Take any back with as_genes."
+    if "--as-genes" not in message:
+        remedy = "Fill them if they mean not detected; else a score may rest on them."
+    return f"{message.partition('. ')[0]}. {remedy}"
 
 
 def _checked_follow_up(y: Any) -> Truth:
