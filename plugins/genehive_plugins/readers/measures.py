@@ -117,6 +117,7 @@ def matrix_of(grid: Grid, measures: Measures, source: Source) -> Matrix:
         unit=_UNITS[measure],
         undetected=None if undetected is None else undetected.T,
         transcripts=transcripts,
+        layered=True,
     )
 
 

@@ -1,16 +1,17 @@
 """R's own files, holding one matrix or data frame."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from genehive.errors import InputError, import_extra, listing, unknown_name
-from genehive.reading import Source, names
+from genehive.reading import Grid, Source, names
 from genehive_plugins.readers.binary import decoding
 
 
-def read(source: Source) -> pd.DataFrame:
+def read(source: Source) -> Grid:
     rdata = import_extra("rdata", "r")
     is_single = source.name.lower().endswith(".rds")
     with decoding("R data"), source.open() as stream, warnings.catch_warnings():
@@ -35,7 +36,8 @@ def read(source: Source) -> pd.DataFrame:
     if len(large) > 1:
         raise InputError(f"The R data file holds {listing(large)}. Name one with --layer.")
     table = tables[large[0]]
-    return table if isinstance(table, pd.DataFrame) else table.to_pandas().rename_axis(None)
+    frame = table if isinstance(table, pd.DataFrame) else table.to_pandas().rename_axis(None)
+    return replace(Grid.from_frame(frame), layered=True)
 
 
 def _is_table(value: Any) -> bool:

@@ -29,7 +29,7 @@ def test_calls_go_to_a_file_and_a_labelled_cohort_is_scored(predict, cohort):
     assert status == 0
     assert list(calls) == ["sample", "call", "reason", "score_c0", "score_c1"]
     assert calls["call"].tolist() == cohort.y.tolist()
-    assert "Balanced accuracy 1.00" in out
+    assert "Balanced accuracy 100.0%" in out
 
 
 def test_without_out_only_the_table_goes_to_standard_output(predict, cohort):

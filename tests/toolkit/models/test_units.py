@@ -73,14 +73,24 @@ def test_a_model_of_unlike_cohorts_takes_either_kind(arrays, train):
         assert (model.predict(X)["call"] == new.y).mean() >= 0.95
 
 
-def test_where_no_number_shows_the_sign_it_is_said_and_labels_are_heeded(planted, train):
+def test_where_no_number_shows_the_sign_it_is_asked_for_and_labels_are_heeded(planted, train):
     model, _ = train(planted(60), "hive")
     new = planted(40, seed=1)
     delta = 6 - new.X[model.panel]
-    with pytest.warns(UserWarning, match=r"taken to mean more.*--values ct"):
-        model.predict(delta)
+    for some in (delta, delta[:1], 6 - new.X):
+        with pytest.raises(InputError, match=r"do not show whether.*--values ct"):
+            model.predict(some)
+    assert (model.predict(new.X[model.panel])["call"] == new.y).mean() >= 0.85
     with pytest.raises(InputError, match=r"do not show whether.*--values ct"):
         model.adapt(delta)
     assert (model.adapt(delta, values="ct").predict(delta)["call"] == new.y).mean() >= 0.85
     with pytest.raises(InputError, match=r"against the labels.*--values ct"):
         model.adapt(delta, labels=new.y)
+
+
+@pytest.mark.parametrize("samples", [1, 30])
+def test_further_genes_show_the_sign_at_the_training_level_too(arrays, train, cohort, samples):
+    model, _ = train(genehive.read(np.log2(arrays().X), labels=arrays().y), "hive")
+    logs = np.log2(cohort.X)
+    with pytest.raises(InputError, match=r"upside down.*--values ct"):
+        model.predict((2 * logs[model.panel].mean(axis=None) - logs)[:samples])

@@ -75,3 +75,9 @@ def test_genes_without_names_are_not_matched_to_other_places():
     assert genehive.read("data.csv", known_genes=genes).X.shape == (2, 30)
     with pytest.raises(InputError, match="30 genes without names, where 31"):
         genehive.read("data.csv", known_genes=[*genes, "g31"])
+
+
+def test_a_layer_that_a_plain_table_cannot_have_is_mentioned(planted):
+    planted().X.to_csv("plain.csv")
+    for data in ("plain.csv", planted().X):
+        assert any("--layer tpm was not" in note for note in genehive.read(data, layer="tpm").notes)

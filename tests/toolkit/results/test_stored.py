@@ -26,6 +26,7 @@ def test_a_run_opens_whole(folder):
     assert result.signal in ("shown", "not-shown")
     assert result.verdict[0] in repr(result)
     assert result.panel[0] in result._repr_html_()
+    assert "scores" in dict(result.figures)
 
 
 @pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])

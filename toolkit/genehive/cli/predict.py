@@ -49,7 +49,8 @@ def command(run_dir: str, data: str, out: str | None, report: str | None, **opti
             status("Writing the report")
             parts = (called.model, called.cohort, called.calls, called.notes)
             record = report_cohort(run_dir, *parts, out=report, **tracking)
-            places += filter(None, [f"The report is in {record.folder}", record.tracking])
+            places.append(f"The report is in {record.folder}")
+            places += [f"MLflow run: {record.tracking}"] * bool(record.tracking)
     table = called.calls.reset_index()
     if destination:
         destination.parent.mkdir(parents=True, exist_ok=True)

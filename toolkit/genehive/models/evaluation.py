@@ -68,10 +68,12 @@ class Evaluation:
         return "\n".join(map(printable, self.lines()))
 
     def _headline(self) -> str:
-        return f"{self.outcome.label.capitalize()} {self.score:.2f} {self._within()}."
+        return f"{self.outcome.label.capitalize()} {self._with_interval(self.score or 0.0)}."
 
-    def _within(self) -> str:
-        return "(95 % interval {:.2f} to {:.2f})".format(*self.interval)
+    def _with_interval(self, score: float) -> str:
+        return "{} (95% interval {} to {})".format(
+            *map(self.outcome.shown, (score, *self.interval))
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -120,7 +122,7 @@ class ClassEvaluation(Evaluation):
             return f"{super()._headline().removesuffix('.')}; {tally}."
         rate = "Sensitivity" if self.specificity is None else "Specificity"
         only = self.predictions["class"].iloc[0]
-        return f"{rate} {self.accuracy:.2f} {self._within()}; {tally}, all of them {only}."
+        return f"{rate} {self._with_interval(self.accuracy)}; {tally}, all of them {only}."
 
 
 def evaluate(

@@ -32,7 +32,9 @@ _IN_WORDS = {
 _SAY_CT = "If they are Ct or delta-Ct, give --values ct; if higher means more, give --values log."
 _SIGN_ASSUMED = f"Higher values were taken to mean more expression. {_SAY_CT}"
 _SIGN_UNKNOWN = f"These values do not show whether higher means more expression. {_SAY_CT}"
-_UPSIDE_DOWN = f"These values are upside down: genes that were bright in training are low. {_SAY_CT}"
+_UPSIDE_DOWN = (
+    f"These values are upside down: genes that were bright in training are low. {_SAY_CT}"
+)
 
 
 @dataclass(frozen=True, kw_only=True)

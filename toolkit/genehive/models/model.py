@@ -14,7 +14,7 @@ from zlib import error as ZlibError
 import numpy as np
 import pandas as pd
 
-from genehive.contracts import Floats, Ints
+from genehive.contracts import Ints
 from genehive.dataset import Dataset
 from genehive.errors import InputError, listing
 from genehive.files import new_folder, write_csv

@@ -42,7 +42,7 @@ def read_matrix(
         matrix = arrange(Grid.from_frame(data), samples_in or "rows", clues)
         if matrix.samples is None:
             matrix = replace(matrix, samples=range(len(matrix.values)))
-        return matrix, "data"
+        return _without_layers(matrix, layer), "data"
     if is_anndata(data):
         return Matrix.from_anndata(data, layer), "data"
     path, members = _located(data)
@@ -60,6 +60,7 @@ def read_matrix(
     example = next((name for name, each in EXAMPLES.items() if each == path), None)
     matrix = arrange(table, samples_in, clues) if isinstance(table, Grid) else table
     _refuse_shifted_genes(matrix, clues.genes)
+    matrix = matrix if table.layered else _without_layers(matrix, layer)
     return matrix, names.tidy(example or Path(source.name).stem) or "data"
 
 
@@ -78,6 +79,12 @@ def are_samples(paths: Sequence[Any]) -> bool:
         return len(read_matrix([smallest], Clues())[0].values) == 1
     except (InputError, OSError):
         return False  # reading them as cohorts says what is wrong
+
+
+def _without_layers(matrix: Matrix, layer: str | None) -> Matrix:
+    """A note and no refusal, since the option may be meant for another of the cohorts."""
+    note = f"--layer {names.tidy(str(layer))} was not used: the data hold one table of values."
+    return replace(matrix, notes=(*matrix.notes, note)) if layer else matrix
 
 
 def _refuse_shifted_genes(matrix: Matrix, known: Collection[str]) -> None:

@@ -48,6 +48,8 @@ class Matrix:
         Marks the values that are NaN because the file says that nothing was detected.
     transcripts
         Whether the columns are transcripts, which add up to genes.
+    layered
+        Whether the format can hold several tables of values, so that ``Source.layer`` was heeded.
     """
 
     values: Any
@@ -60,6 +62,7 @@ class Matrix:
     unit: str | None = None
     undetected: Bools | None = None
     transcripts: bool = False
+    layered: bool = False
 
     @classmethod
     def from_anndata(cls, data: Any, layer: str | None = None) -> Self:
@@ -83,6 +86,7 @@ class Matrix:
             dict(data.obs.items()),
             symbols=var[symbols[0]] if symbols else None,
             notes=(f"The values are {tidy(layer)}; --layer takes {others}.",) if others else (),
+            layered=True,
         )
 
 
@@ -100,6 +104,8 @@ class Grid:
         Some columns exactly as written, so that the ID 007 does not become 7.
     headed
         False if the file has no header, so that ``header`` is made up.
+    layered
+        As for a ``Matrix``.
     """
 
     header: list[str]
@@ -110,6 +116,7 @@ class Grid:
     verbatim: dict[int, list[str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     headed: bool = True
+    layered: bool = False
 
     @cached_property
     def is_text(self) -> Bools:

@@ -48,8 +48,8 @@ _STYLE: dict[Any, Any] = {
 class Figures(Mapping[str, Figure]):
     """The figures of the report in any command's folder. Each is drawn when it is asked for."""
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self._charts = load_charts(Path(folder))
+    def __init__(self, folder: str | os.PathLike[str] | Mapping[str, Chart]) -> None:
+        self._charts = folder if isinstance(folder, Mapping) else load_charts(Path(folder))
 
     def __getitem__(self, name: str) -> Figure:
         return to_figure(self._charts[name])

@@ -4,14 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from genehive.components import load_target
 from genehive.models.model import Model
 from genehive.report import estimate, searching
+from genehive.report.charts import Chart
 from genehive.report.expression import MOST_SAMPLES_DRAWN, by_class, heat_map
 from genehive.report.methods import decision_rule, methods_section, spec_of, stages_of
 from genehive.report.outcomes import tiles, view_of
 from genehive.report.page import drawn, render, write_page
 from genehive.report.sections import Findings, Section, Tile
+from genehive.report.stored import has_charts, load_charts
 from genehive.report.tone import Tone, tone_of
 from genehive.results.genes import Expression
 from genehive.results.selection import SelectionRecord
@@ -35,7 +39,7 @@ def write_report(
         steps = (*model.predictor.sample_steps, *model.predictor.gene_steps)
     sections = [
         _panel(findings),
-        *_validation(findings),
+        *_validation(result, expression.dataset.groups),
         _expression(findings),
         *_of_components(findings),
         *_search(result),
@@ -44,6 +48,14 @@ def write_report(
     ]
     head = _head(result) | {"has_model": model is not None}
     write_page(folder, "selection.html", result, sections, figures=figures, **head)
+
+
+def charts_of(result: SelectionRecord) -> dict[str, Chart]:
+    """Runs of 0.2.0 stored none, and get those that need no expression values."""
+    if has_charts(result.folder):
+        return load_charts(result.folder)
+    sections = [*_validation(result), *_search(result)]
+    return {name: chart for section in sections for name, chart in section.charts.items()}
 
 
 def notebook_html(result: SelectionRecord) -> str:
@@ -86,8 +98,7 @@ def _panel(findings: Findings) -> Section:
     return Section("panel", "The panel", "panel.html", values=values)
 
 
-def _validation(findings: Findings) -> list[Section]:
-    result, groups = findings.result, findings.expression.dataset.groups
+def _validation(result: SelectionRecord, groups: pd.Series | None = None) -> list[Section]:
     if not (held_out := result.held_out):
         return []
     predictions = result.predictions

@@ -19,6 +19,10 @@ def save_charts(charts: Mapping[str, Chart], folder: Path) -> None:
     (folder / _FILE).write_text(text, encoding="utf-8")
 
 
+def has_charts(folder: Path) -> bool:
+    return (folder / _FILE).is_file()
+
+
 def load_charts(folder: Path) -> dict[str, Chart]:
     try:
         return dict(json.loads((folder / _FILE).read_bytes(), object_hook=_restored))

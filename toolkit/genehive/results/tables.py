@@ -62,7 +62,12 @@ def predictions_table(
 ) -> pd.DataFrame:
     """Every held-out answer, beside the truth."""
     if not folds:
-        return pd.DataFrame(columns=["sample", "repeat", "fold", "class", "call"])
+        outcome, none = training.outcome, np.empty(0, np.int64)
+        truth = outcome.truth_columns(none if training.y is None else training.y[none])
+        answers = outcome.answer_columns(Answers(none, np.empty((0, len(outcome.call_names)))))
+        # Whether scores would be probabilities is not known.
+        named = [name for name in answers if not name.startswith("score_")]
+        return pd.DataFrame(columns=["sample", "repeat", "fold", *truth, *named])
     tested = [result.tested() for result in folds]
     rows, sizes = rows_of(tested), [len(each.rows) for each in tested]
     scores = np.vstack([each.answers.scores for each in tested])

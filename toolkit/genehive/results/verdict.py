@@ -126,9 +126,13 @@ def _against_controls(result: SelectionRecord, estimate: float) -> Iterator[str]
             f"the gain is {shown(gain)} (95% interval {shown(added[0])} to {shown(added[1])})."
         )
     if beaten := [CONTROLS[name] for name, (least, _) in gains.items() if least > 0]:
-        yield f"The selection does better than {' and '.join(beaten)}."
+        yield f"The selection does better than {_joined(beaten, 'and')}."
     unbeaten = [name for name, (least, _) in gains.items() if least <= 0]
     if level := [CONTROLS[name] for name in unbeaten if estimate <= scores[name]]:
-        yield f"The selection does no better than {' or '.join(level)}."
+        yield f"The selection does no better than {_joined(level, 'or')}."
     if ahead := [CONTROLS[name] for name in unbeaten if estimate > scores[name]]:
-        yield f"Within the noise, it does no better than {' or '.join(ahead)}."
+        yield f"Within the noise, it does no better than {_joined(ahead, 'or')}."
+
+
+def _joined(names: Sequence[str], word: str) -> str:
+    return f" {word} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -37,8 +37,9 @@ class Result(SelectionRecord):
     def figures(self) -> "Figures":
         """The report's figures by name, each as a new Matplotlib figure."""
         from genehive.report.figures import Figures
+        from genehive.report.selection import charts_of
 
-        return Figures(self.folder)
+        return Figures(charts_of(self))
 
     def __repr__(self) -> str:
         return "\n".join(summary_lines(self))
