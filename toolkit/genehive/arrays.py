@@ -1,5 +1,6 @@
-"""The array types that signatures use."""
+"""The array types that signatures use, and how a large matrix is gone through."""
 
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,3 +12,32 @@ Bools = NDArray[np.bool_]
 
 Truth = NDArray[Any]
 """Each sample's outcome, in the form that its kind has: class codes, say."""
+
+# On a large cohort, fresh memory for a whole result costs more than its arithmetic.
+_BLOCK_CELLS = 1 << 16
+
+
+def row_blocks(X: Floats) -> Iterator[slice]:
+    """Cut the rows into blocks that stay in the processor's cache."""
+    height = max(1, _BLOCK_CELLS // max(1, X.shape[1]))
+    return (slice(top, top + height) for top in range(0, len(X), height))
+
+
+def by_blocks(function: Callable[[Floats], Floats], X: Floats, *, overwrite: bool) -> Floats:
+    """Return ``function(X)``, a few rows at a time. With ``overwrite``, ``X`` may be reused.
+
+    A function that has nothing to change returns its argument, and then nothing is copied.
+    """
+    if len(X) and X.size <= _BLOCK_CELLS:
+        return function(X)
+    result = X
+    for rows in row_blocks(X):
+        given = X[rows]
+        block = function(given)
+        if block is given and result is X:
+            continue
+        if result is X and not overwrite:
+            result = np.empty(X.shape)
+            result[: rows.start] = X[: rows.start]
+        result[rows] = block
+    return result

@@ -44,8 +44,8 @@ class Ranks(Transform):
     def fit(cls, training: Training) -> Ranks:
         return cls()
 
-    def annotated(self, training: Training) -> Training:
-        return replace(training, level_free=True)
+    def applied(self, training: Training, *, overwrite: bool) -> Training:
+        return replace(super().applied(training, overwrite=overwrite), level_free=True)
 
     def formula(self) -> str:
         return "x = the rank of the value among the sample's values for the panel"

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from genehive.contracts import Floats, Ints
-from genehive_plugins.hive.moments import Sums, typical_variance
+from genehive.outcomes.sums import Sums
+from genehive_plugins.hive.moments import typical_variance
 
 # In samples' worth. It settles columns that repeat each other, or never vary within a class.
 _RIDGE = 1.0
@@ -83,7 +84,7 @@ def on_one_scale(X: Floats, y: Ints, cohorts: Ints) -> tuple[Floats, Floats]:
     """
     cohorts = np.unique(cohorts, return_inverse=True)[1]
     cells, strata = np.unique(np.column_stack([cohorts, y]), axis=0, return_inverse=True)
-    sums = Sums.of(X, strata, [np.arange(len(y))])[0]
+    sums = Sums.of(X, strata)
     means, variances = sums.by_class()
     by_cohort, by_class = _indicators(cells[:, 0]), _indicators(cells[:, 1])
     freedoms = (sums.sizes - 1) @ by_cohort

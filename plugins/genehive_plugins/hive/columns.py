@@ -59,11 +59,8 @@ def _varying(X: Floats) -> Floats:
 
 def look_standardised(X: Floats) -> bool:
     """Whether the genes of these few samples all have a mean near 0 and a spread near 1."""
-    X = X[:, ~np.isnan(X).any(axis=0)]
-    if not X.size:
+    means = X.mean(axis=0)
+    known = ~np.isnan(means)
+    if not known.any() or np.sqrt(np.square(means[known]).mean()) >= _ALIKE_IN_MEAN:
         return False
-    means, spreads = X.mean(axis=0), X.std(axis=0)
-    return bool(
-        np.sqrt(means @ means / len(means)) < _ALIKE_IN_MEAN
-        and abs(np.median(spreads) - 1) < _NEAR_ONE
-    )
+    return bool(abs(np.median(X[:, known].std(axis=0)) - 1) < _NEAR_ONE)

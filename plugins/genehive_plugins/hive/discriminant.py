@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from genehive.contracts import Floats, Ints
 from genehive.models.rules import Linear
+from genehive.outcomes.sums import Sums
 from genehive_plugins.hive import CORRELATION_PRIOR, VARIANCE_PRIOR
 from genehive_plugins.hive.rule import discriminant
 
@@ -28,8 +29,9 @@ class ShrunkenDiscriminant(ClassifierMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        weights, offsets = discriminant(X, codes, self.variance_prior, self.correlation_prior)
-        self.coef_, self.intercept_ = weights, offsets
+        self.coef_, self.intercept_ = discriminant(
+            X, codes, Sums.of(X, codes), self.variance_prior, self.correlation_prior
+        )
         return self
 
     def to_rule(self) -> Linear:

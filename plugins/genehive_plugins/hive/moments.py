@@ -6,68 +6,12 @@ weight. Every class counts equally, as it does in balanced accuracy.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from genehive.contracts import Floats, Ints
-
-_BLOCK_CELLS, _BLOCK_GENES = 1 << 16, 4096
-# A variance that is this small beside the mean square is what rounding left of none.
-_ROUNDING = 1e-12
-
-
-@dataclass(frozen=True)
-class Sums:
-    """Each class's sums and sums of squares, classes by genes, over some of the samples.
-
-    They are measured from ``origins``, so that a constant gene is exactly zero and little cancels.
-    """
-
-    sizes: Ints
-    origins: Floats
-    sums: Floats
-    squares: Floats
-
-    @classmethod
-    def of(cls, X: Floats, y: Ints, parts: Sequence[Ints]) -> list[Sums]:
-        """Measure each part, a set of rows, in one pass and without a copy of the matrix."""
-        origins = X[np.unique(y, return_index=True)[1]]
-        return [cls._of_part(X, y, rows, origins) for rows in parts]
-
-    @classmethod
-    def _of_part(cls, X: Floats, y: Ints, rows: Ints, origins: Floats) -> Sums:
-        sums, squares = np.zeros((2, *origins.shape))
-        height = _BLOCK_CELLS // min(max(1, X.shape[1]), _BLOCK_GENES)
-        for code, origin in enumerate(origins):
-            members = rows[y[rows] == code]
-            for left in range(0, X.shape[1], _BLOCK_GENES):
-                genes = slice(left, left + _BLOCK_GENES)
-                for top in range(0, len(members), height):
-                    block = X[members[top : top + height], genes]
-                    block -= origin[genes]
-                    sums[code, genes] += np.ones(len(block)) @ block
-                    squares[code, genes] += np.einsum("sg,sg->g", block, block)
-        return cls(np.bincount(y[rows], minlength=len(origins)), origins, sums, squares)
-
-    @classmethod
-    def total(cls, parts: Sequence[Sums]) -> Sums:
-        sizes, sums, squares = parts[0].sizes.copy(), parts[0].sums.copy(), parts[0].squares.copy()
-        for part in parts[1:]:
-            sizes += part.sizes
-            sums += part.sums
-            squares += part.squares
-        return cls(sizes, parts[0].origins, sums, squares)
-
-    def by_class(self) -> tuple[Floats, Floats]:
-        """Return the mean and the plain variance of each class that is present."""
-        present = slice(None) if self.sizes.all() else self.sizes > 0
-        shares = 1 / self.sizes[present, None]
-        shifts, squares = self.sums[present] * shares, self.squares[present] * shares
-        variances = squares - shifts * shifts
-        variances *= variances > _ROUNDING * squares
-        return self.origins[present] + shifts, variances
+from genehive.outcomes.sums import Sums
 
 
 @dataclass(frozen=True)
@@ -103,7 +47,7 @@ class Moments:
     @classmethod
     def of(cls, X: Floats, y: Ints, prior: float) -> Moments:
         """Measure ``X``, whose class codes are ``y``, each of them present."""
-        return cls.from_sums(Sums.of(X, y, [np.arange(len(y))])[0], y, prior)
+        return cls.from_sums(Sums.of(X, y), y, prior)
 
     @classmethod
     def from_sums(cls, sums: Sums, y: Ints, prior: float) -> Moments:

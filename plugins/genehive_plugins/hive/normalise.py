@@ -17,6 +17,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from genehive.arrays import row_blocks
 from genehive.contracts import Bools, Floats, Ints, Training, Transform
 from genehive.values.kinds import some_samples
 from genehive_plugins.hive.columns import are_unrelated, look_standardised, need_references
@@ -31,7 +32,6 @@ from genehive_plugins.hive.glance import (
 from genehive_plugins.hive.moments import thinned
 
 _SAMPLES_FOR_A_PANEL = 600
-_BLOCK_CELLS = 1 << 17
 _FEWEST_TO_COMPARE = 2
 _NO_SPREAD = 1e-9
 _NAMED = "the reference genes"
@@ -113,17 +113,19 @@ class SelfNormalise(Transform):
         least = _READS_ON_THE_LINE * one_read(even, by_length=kind == "tpm") if of_reads else 0.0
         return replace(step, bend=max(bend_at(even, bend), least))
 
-    def annotated(self, training: Training) -> Training:
+    def applied(self, training: Training, *, overwrite: bool) -> Training:
         if self.of_reads and self.yardstick.any():
             # A floor would bend the line, and so let depth back in.
             training = replace(training, done=(*training.done, "detection"))
         if not self._by_all_genes or self.by == "all" or training.max_genes == 1:
-            return training
-        X = training.X
-        blocks = np.array_split(X, 1 + X.size // _BLOCK_CELLS)
-        levels = np.concatenate([self._levels(unlogged(each, self.log_base)) for each in blocks])
-        bent = self.bend is not None
-        return replace(training, levels=np.log(levels) if bent else levels, bent=bent)
+            return super().applied(training, overwrite=overwrite)
+        X = training.X if overwrite else np.empty(training.X.shape)
+        levels, bent = np.empty(len(X)), self.bend is not None
+        for rows in row_blocks(X):
+            block = unlogged(training.X[rows], self.log_base)
+            levels[rows] = self._levels(block)
+            self._without(block, levels[rows], out=X[rows])
+        return replace(training, X=X, levels=np.log(levels) if bent else levels, bent=bent)
 
     def narrowed(self, columns: Ints, n_genes: int, panel: Training) -> SelfNormalise | None:
         step = self.for_genes(columns, n_genes)
@@ -160,7 +162,11 @@ class SelfNormalise(Transform):
         # Platforms differ in dynamic range as well as in level, and so do ratios and intensities.
         centred, spreads = self._centred(values)
         stretch = spreads.clip(*self.spreads) / np.where(spreads > _NO_SPREAD, spreads, np.inf)
-        values[:, self.yardstick] = centred * stretch[:, None] + self.pattern[self.yardstick].mean()
+        centred *= stretch[:, None]
+        centred += self.pattern[self.yardstick].mean()
+        if self.yardstick.all():
+            return centred
+        values[:, self.yardstick] = centred
         return values
 
     def describe(self) -> str:
@@ -231,14 +237,15 @@ class SelfNormalise(Transform):
         """The weighted sum of a usual sample, and the sum of the weights."""
         return float(self.usual @ self._weights), float(self._weights.sum())
 
-    def _without(self, X: Floats, levels: Floats) -> Floats:
+    def _without(self, X: Floats, levels: Floats, out: Floats | None = None) -> Floats:
         """Return log-like values with these levels taken out."""
+        fixed = np.flatnonzero(self.fixed)
         if self.bend is None:
-            values = X - levels[:, None]
-            values[:, self.fixed] = self.usual[self.fixed]
+            values = np.subtract(X, levels[:, None], out=out)
+            values[:, fixed] = self.usual[fixed]
             return values
-        values = X * (1 / (self.bend * levels[:, None]))
-        values[:, self.fixed] = self.usual[self.fixed] / self.bend
+        values = np.multiply(X, 1 / (self.bend * levels[:, None]), out=out)
+        values[:, fixed] = self.usual[fixed] / self.bend
         return np.arcsinh(values, out=values)
 
     def _levels(self, X: Floats) -> Floats:
@@ -258,9 +265,11 @@ class SelfNormalise(Transform):
     def _centred(self, values: Floats) -> tuple[Floats, Floats]:
         """Return the yardstick genes about each sample's mean, and their spread about it."""
         assert self.pattern is not None
-        values = values.compress(self.yardstick, axis=1)
+        # Rows lie in one piece, so that a sample's sums round alike in any batch.
+        everyone = self.yardstick.all()
+        values = np.ascontiguousarray(values) if everyone else values.compress(self.yardstick, 1)
         gaps = np.isnan(values)
-        filled = np.where(gaps, self.pattern[self.yardstick], values)
+        filled = np.where(gaps, self.pattern[self.yardstick], values) if gaps.any() else values
         means = filled.mean(axis=1, keepdims=True)
         return values - means, np.sqrt(np.square(filled - means).mean(axis=1))
 

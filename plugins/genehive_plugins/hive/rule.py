@@ -7,8 +7,9 @@ import numpy as np
 
 from genehive.contracts import Floats, Ints, Training
 from genehive.models.rules import Linear
+from genehive.outcomes.sums import Sums
 from genehive_plugins.hive.adjustment import Adjustment
-from genehive_plugins.hive.moments import Moments, Sums, thinned
+from genehive_plugins.hive.moments import Moments, thinned
 
 _BLOCK_GENES = 2048
 _MOST_PRODUCTS = 5e8
@@ -17,10 +18,16 @@ _MOST_PRODUCTS = 5e8
 def rule(training: Training, *, variance_prior: float, correlation_prior: float) -> Linear:
     """Fit on the panel and then any covariates. Nothing about a covariate is shrunken."""
     classes, y = np.unique(training.labels, return_inverse=True)
+    if training.covariates is None and training.cohorts is None:
+        sums = training.class_sums
+        return Linear(
+            classes, *discriminant(training.X, y, sums, variance_prior, correlation_prior)
+        )
     genes, covariates = np.hsplit(training.X, [training.X.shape[1] - training.n_covariates])
     adjustment = Adjustment.of(y, covariates, training.cohorts)
     adjusted, slopes = adjustment.applied(genes)
-    weights, offsets = discriminant(adjusted, y, variance_prior, correlation_prior)
+    sums = Sums.of(adjusted, y)
+    weights, offsets = discriminant(adjusted, y, sums, variance_prior, correlation_prior)
     own = np.linalg.solve(adjustment.covariance, adjustment.centres.T).T
     clinical = (own - weights @ slopes.T) / adjustment.units
     offsets -= 0.5 * (own * adjustment.centres).sum(axis=1) + clinical @ adjustment.middles
@@ -28,10 +35,10 @@ def rule(training: Training, *, variance_prior: float, correlation_prior: float)
 
 
 def discriminant(
-    X: Floats, y: Ints, variance_prior: float, correlation_prior: float
+    X: Floats, y: Ints, sums: Sums, variance_prior: float, correlation_prior: float
 ) -> tuple[Floats, Floats]:
     """Return the weights, classes by genes, and the offsets of the classes' log-likelihoods."""
-    moments = Moments.of(X, y, variance_prior)
+    moments = Moments.from_sums(sums, y, variance_prior)
     middle = moments.means.mean(axis=0)
     centres = (moments.means - middle) / moments.scales
     scales, width = moments.scales, max(1, X.shape[1])
@@ -40,7 +47,7 @@ def discriminant(
     if len(X) > affordable:
         # Correlations among thousands of genes come from fewer samples, and are trusted less.
         rows = thinned(y, affordable)
-        moments = Moments.from_sums(Sums.of(X, y, [rows])[0], y[rows], variance_prior)
+        moments = Moments.from_sums(Sums.of(X, y, rows), y[rows], variance_prior)
     if X.shape[1] <= len(rows):
         solved = np.linalg.solve(moments.correlations(X[rows], correlation_prior), centres.T).T
     else:

@@ -18,10 +18,11 @@ import numpy as np
 
 from genehive.contracts import Fitness, Floats, InnerFold, Ints, Losses, Subset, Training
 from genehive.method import Stage
+from genehive.outcomes.sums import Sums
 from genehive_plugins.hive.adjustment import Adjustment, on_one_scale
 from genehive_plugins.hive.geometry import Geometry, Growth, follows_level
 from genehive_plugins.hive.held_out import brier_losses, length_that_holds_up, log_likelihoods
-from genehive_plugins.hive.moments import Moments, Sums
+from genehive_plugins.hive.moments import Moments
 from genehive_plugins.hive.roles import Evidence, weigh
 
 _BLOCK_CELLS = 1 << 18
@@ -99,7 +100,7 @@ class Separation(Fitness):
 
     def on_splits(self, splits: Sequence[tuple[Ints, Ints]]) -> Iterator[Separation]:
         """One pass over the matrix serves every split, and the whole set of samples too."""
-        parts = Sums.of(self._X, self._y, [test for _, test in splits])
+        parts = Sums.of_parts(self._X, self._y, [test for _, test in splits])
         if parts:
             self._sums = self._sums or Sums.total(parts)
         return (
@@ -158,7 +159,7 @@ class Separation(Fitness):
 
     @cached_property
     def _geometry(self) -> Geometry:
-        sums = self._sums or Sums.of(self._X, self._y, [self._rows])[0]
+        sums = self._sums or Sums.of(self._X, self._y, self._rows)
         moments = Moments.from_sums(sums, self._y[self._rows], self._variance_prior)
         geometry = Geometry.plain(self._X, self._rows, moments, prior=self._correlation_prior)
         geometry = replace(geometry, centres=geometry.centres * self._agreement)

@@ -4,7 +4,7 @@ Among thousands of such genes, some happen to be seen in a few samples of one cl
 that is off in one class is seen in most samples of another, and stays.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -49,17 +49,22 @@ class Detected(Transform):
         rare &= np.count_nonzero(~rare) >= max(2, training.max_genes or 0)
         return cls(rare, limit if np.isfinite(limit) else None)
 
+    def applied(self, training: Training, *, overwrite: bool) -> Training:
+        X = self._levelled(training.X) if overwrite else self.transform(training.X)
+        return replace(training, X=X)
+
     def transform(self, X: Floats) -> Floats:
-        if not self.rare.any():
-            return X
-        levelled = X.copy()
-        levelled[:, self.rare] = np.nan if self.level is None else self.level
-        return levelled
+        return self._levelled(X.copy()) if self.rare.any() else X
 
     def describe(self) -> str:
         if not (count := int(self.rare.sum())):
             return ""
         return f"Left out, as rarely detected in every class: {counted(count, 'gene')}."
+
+    def _levelled(self, X: Floats) -> Floats:
+        """Write the level into ``X`` itself."""
+        X[:, self.rare] = np.nan if self.level is None else self.level
+        return X
 
 
 def _limit(some: Floats) -> float:

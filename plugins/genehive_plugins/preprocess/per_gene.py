@@ -56,6 +56,9 @@ class Impute(Transform):
             X = X[:: 1 + len(X) // _SAMPLES_FOR_SPARE_MEDIANS]
         return cls(np.nan_to_num(gene_quantiles(X, [0.5])[0]), filled)
 
+    def applied(self, training: Training, *, overwrite: bool) -> Training:
+        return super().applied(training, overwrite=overwrite) if self.filled else training
+
     def narrowed(self, columns: Ints, n_genes: int, panel: Training) -> Self:
         return replace(self, medians=np.nan_to_num(gene_quantiles(panel.X, [0.5])[0]))
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from genehive import compose
+from genehive import arrays, compose
 from genehive.contracts import Training
 from genehive.models import steps
 from genehive.pipeline.fitting import fit_rows
@@ -18,7 +18,7 @@ def test_blocks_change_no_value_and_leave_the_callers_matrix_alone(monkeypatch, 
     method = compose("f-test", preprocess=[name, "zscore"])
     training = Training(X, np.arange(30) % 2)
     whole = fit_rows(method, training, rows, 0, checked=False)[1].whole.X
-    monkeypatch.setattr(steps, "_BLOCK_CELLS", 200)
+    monkeypatch.setattr(arrays, "_BLOCK_CELLS", 200)
     fitted, samples = fit_rows(method, training, rows, 0, checked=False)
     np.testing.assert_array_equal(samples.whole.X, whole)
     np.testing.assert_array_equal(steps.apply_steps(fitted.steps, X)[-len(whole) :], whole)

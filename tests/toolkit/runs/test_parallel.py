@@ -65,7 +65,7 @@ def test_a_job_that_kills_its_worker_spares_the_others():
 )
 def test_workers_that_nobody_asked_for_stay_within_memory(monkeypatch, method, shape, width):
     monkeypatch.setattr(parallel, "_WORTH_WORKERS_SECONDS", -1)
-    monkeypatch.setattr(parallel, "cpu_count", lambda: 64)
+    monkeypatch.setattr(parallel, "_cores", lambda: 64)
     pairing = Pairing(genehive.compose(method), Training(np.broadcast_to(0.0, shape)), "")
     with Workers() as workers:
         list(workers.as_completed([pairing.job(slice)]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from genehive.arrays import Floats, Ints, Truth
 from genehive.errors import unknown_name
 from genehive.outcomes import Classes, Outcome
+from genehive.outcomes.sums import Sums
 from genehive.values import Values, recognise_values
 
 _UNDECIDED, _UNNAMED = Values(""), Classes()
@@ -96,6 +98,17 @@ class Training:
     @property
     def n_classes(self) -> int:
         return int(self.labels.max()) + 1
+
+    @cached_property
+    def class_sums(self) -> Sums:
+        """Worked out once for all who ask, since it takes a pass over the matrix."""
+        return Sums.of(self.X, self.outcome.renumbered(self.labels))
+
+    def associations(self) -> Floats:
+        """How closely each gene follows the outcome, in all these samples."""
+        if isinstance(self.outcome, Classes):
+            return self.class_sums.shares_between()
+        return self.outcome.associations(self.X, self.labels, [np.arange(len(self.X))])[0]
 
     @property
     def n_covariates(self) -> int:

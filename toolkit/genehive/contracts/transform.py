@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from genehive.arrays import Floats, Ints
+from genehive.arrays import Floats, Ints, by_blocks
 from genehive.contracts.training import Training
 
 
@@ -63,9 +63,12 @@ class Transform(ABC):
         """
         return self.for_genes(columns, n_genes)
 
-    def annotated(self, training: Training) -> Training:
-        """Add what later stages need to know of this step, before it is applied."""
-        return training
+    def applied(self, training: Training, *, overwrite: bool) -> Training:
+        """Return the samples that it was fitted on, transformed, with what later stages must know.
+
+        With ``overwrite``, their matrix may be reused.
+        """
+        return replace(training, X=by_blocks(self.transform, training.X, overwrite=overwrite))
 
     def state(self) -> dict[str, Any]:
         """Return what a saved model keeps."""

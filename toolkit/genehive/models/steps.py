@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from genehive.arrays import by_blocks
 from genehive.contracts import Floats, Ints, Training, Transform
 
 _TRIAL_SAMPLES = 20
-# On a large cohort, fresh memory for a step's result costs more than its arithmetic.
-_BLOCK_CELLS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -25,19 +24,13 @@ Steps = tuple[Step, ...]
 
 def apply_steps(steps: Sequence[Step], X: Floats, *, overwrite: bool = False) -> Floats:
     """Put a few samples at a time through the steps. With ``overwrite``, ``X`` may be reused."""
-    result, size = X, max(1, _BLOCK_CELLS // max(1, X.shape[1]))
-    for start in range(0, len(X), size):
-        given = block = X if size >= len(X) else X[start : start + size]
+
+    def through_all(block: Floats) -> Floats:
         for step in steps:
             block = step.transform.transform(block)
-        if given is X:
-            return block
-        if block is not given and result is X and not overwrite:
-            result = np.empty(X.shape)
-            result[:start] = X[:start]
-        if block is not given or result is not X:
-            result[start : start + size] = block
-    return result
+        return block
+
+    return by_blocks(through_all, X, overwrite=overwrite)
 
 
 def narrow(steps: Steps) -> bool:

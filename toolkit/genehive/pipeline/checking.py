@@ -66,7 +66,7 @@ def fit_check(
     usual, limits = bounds(panel_measures(centroids, own), np.vstack(held_out), measures)
     if given.cohorts is not None:
         limits *= _ACROSS_LABORATORIES
-    raw = given.X[np.ix_(samples.rows, samples.columns[panel])]
+    raw = samples.raw(panel).X
     flat = len(panel) < _FEWEST_TO_VARY or given.values.kind == "discrete" or are_flat(raw).any()
     return Typicality(
         centroids=centroids, profile=profile, usual=usual, limits=limits, may_be_flat=bool(flat)

@@ -6,9 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from genehive.contracts import Ints, Training
+from genehive.contracts import Floats, Ints, Training
 from genehive.models.clinical import Clinical
 from genehive.models.steps import Steps, apply_steps, narrow, narrowed
+
+_LONGEST_GATHERED = 100
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,9 @@ class Preprocessed:
         columns = self.columns if genes is None else self.columns[genes]
         if len(columns) == self.given.X.shape[1]:
             raw = self.given.take_samples(self.rows).take_genes(columns)
+        elif 0 < len(columns) <= _LONGEST_GATHERED:
+            bare = self.given.take_genes(columns[:0]).take_samples(self.rows)
+            raw = replace(bare, X=self._gather(columns), genes=self.given.genes[columns])
         else:
             raw = self.given.take_genes(columns).take_samples(self.rows)
         if self.clinical and raw.covariates is not None:
@@ -69,10 +74,21 @@ class Preprocessed:
         """Other rows of the given samples, under the same steps."""
         return replace(self, rows=rows, made=None, taught_by=self.taught_by or self)
 
-    @cached_property
-    def _narrowed(self) -> dict[tuple[int, ...], tuple[Steps | None, Training]]:
-        return {}
-
     def places(self, genes: Ints) -> Ints:
         """Return the places of these columns of the given samples."""
         return np.searchsorted(self.columns, genes)
+
+    def _gather(self, columns: Ints) -> Floats:
+        """Panels overlap, and a column is slow to pick out of the matrix, so each is kept."""
+        if new := [column for column in columns.tolist() if column not in self._gathered]:
+            picked = self.given.X[np.ix_(self.rows, new)]
+            self._gathered.update(zip(new, np.ascontiguousarray(picked.T), strict=True))
+        return np.stack([self._gathered[column] for column in columns.tolist()], axis=1)
+
+    @cached_property
+    def _gathered(self) -> dict[int, Floats]:
+        return {}
+
+    @cached_property
+    def _narrowed(self) -> dict[tuple[int, ...], tuple[Steps | None, Training]]:
+        return {}

@@ -9,7 +9,7 @@ import numpy as np
 from genehive.components import PreprocessSpec, load_target
 from genehive.contracts import Floats, Training
 from genehive.method import Method, Stage
-from genehive.models.steps import Step, Steps, apply_steps
+from genehive.models.steps import Step, Steps
 from genehive.registry import registry
 from genehive.values import Values
 
@@ -48,11 +48,10 @@ def fit_steps(plan: list[Stage], training: Training, borrowed: Floats) -> tuple[
             continue
         # A copy, since a plugin's transform may hold a view of the samples.
         step = Step(stage.name, deepcopy(stage.spec.load().fit(training, **stage.options)))
-        training = step.transform.annotated(training)
         ours = not np.may_share_memory(training.X, borrowed)
-        X = apply_steps([step], training.X, overwrite=ours)
+        training = step.transform.applied(training, overwrite=ours)
         values = Values(stage.spec.gives) if stage.spec.gives else training.values
-        training = replace(training, X=X, values=values)
+        training = replace(training, values=values)
         steps.append(step)
     return tuple(steps), training
 

@@ -1,12 +1,11 @@
 """Pairs methods with a data set, in the same way for ``select``, ``compare`` and ``tune``."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import joblib
 import numpy as np
 
 from genehive.contracts import Training
@@ -170,12 +169,20 @@ class Prepared:
         preprocessing_plan(method, self.training)
         knowledge = self._knowledge if alone or method.search.spec.resources else None
         resources = load_resources(method, dataset.X.columns.tolist(), knowledge)
-        known = joblib.hash(resources)
+        known = _fingerprint(resources)
         training = self._trainings.setdefault(known, replace(self.training, resources=resources))
         data = dataset.checksum, repr(training.values), training.outcome.to_dict()
         key = digest(data, known, settings, self._code.of(method))
         coded = replace(method, classifier=with_class_codes(method.classifier, dataset.classes))
         return Pairing(coded, training, key, exposure if folds else None, folds)
+
+
+def _fingerprint(resources: Mapping[str, Any]) -> str:
+    if not resources:
+        return ""
+    import joblib  # slow to load, and few methods have resources
+
+    return str(joblib.hash(resources))
 
 
 def _fit(method: Method, training: Training, *, fold: OuterFold, controls: bool) -> dict[str, Any]:

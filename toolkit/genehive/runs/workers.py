@@ -9,8 +9,6 @@ from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, Self
 
-from joblib import Parallel, cpu_count, delayed, effective_n_jobs
-
 from genehive.errors import InputError
 from genehive.options import Option
 from genehive.runs.cluster import Cluster
@@ -42,7 +40,7 @@ class Workers:
             raise InputError("jobs must be at least 1, or -1 for one on each core; got 0.")
         if scheduler and jobs is not None:
             raise InputError("A cluster has its own workers. Drop --jobs, or --scheduler.")
-        self._processes = jobs and effective_n_jobs(jobs)
+        self._processes = _cores() if jobs == -1 else jobs
         self._scheduler = scheduler
         self._cluster: Cluster | None = None
         self._seconds_here = 0.0
@@ -78,7 +76,7 @@ class Workers:
             ahead = seconds * len(waiting)
             if self._processes is None and max(ahead, self._seconds_here) > _WORTH_WORKERS_SECONDS:
                 needed = max(each.memory for each in (job, *waiting.values()))
-                self._processes = min(cpu_count(), max(1, int(_BYTES_FOR_WORKERS / needed)))
+                self._processes = min(_cores(), max(1, int(_BYTES_FOR_WORKERS / needed)))
         while waiting:
             try:
                 yield from self._in_processes(waiting)
@@ -94,6 +92,8 @@ class Workers:
                 yield index, Crash()
 
     def _in_processes(self, waiting: dict[int, Job]) -> Iterator[tuple[int, Any]]:
+        from joblib import Parallel, delayed
+
         calls = [delayed(_numbered)(index, job) for index, job in waiting.items()]
         parallel = Parallel(
             self._processes,
@@ -111,6 +111,12 @@ class Workers:
         finally:
             with warnings.catch_warnings(action="ignore"):  # that unfinished jobs are dropped
                 results.close()
+
+
+def _cores() -> int:
+    from joblib import cpu_count  # slow to load, and most small runs need no workers
+
+    return int(cpu_count())
 
 
 def _numbered(index: int, job: Job) -> tuple[int, Any]:

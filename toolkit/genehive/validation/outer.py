@@ -138,7 +138,7 @@ def _other_panels(
     method: Method, fitted: Fit, seen: Preprocessed, fold: OuterFold
 ) -> dict[str, Any]:
     rng, unseen = generator(fold.seed, FitStream.CONTROLS), seen.on_rows(fold.test)
-    training, outcome = seen.whole, seen.given.outcome
+    outcome = seen.given.outcome
     size, n_genes = len(fitted.panel), len(seen.columns)
 
     def answers(genes: Ints | None) -> Answers:
@@ -150,8 +150,7 @@ def _other_panels(
 
     ranking = seen.places(fitted.candidates)
     if not (method.prefilter and method.prefilter[-1].spec.ranks and len(ranking) >= size):
-        everyone = [np.arange(len(training.X))]
-        ranking = top_genes(outcome.associations(training.X, training.labels, everyone)[0], size)
+        ranking = top_genes(seen.whole.associations(), size)
     draws: dict[str, list[Any]] = {
         "top_ranked": [ranking[:size]],
         "random_panel": [rng.choice(n_genes, size, replace=False) for _ in range(_RANDOM_PANELS)],

@@ -2,9 +2,13 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from genehive.arrays import row_blocks
 from genehive.dataset import Dataset
 from genehive.errors import unknown_name
 from genehive.method import LIMITS, STAGES, Stage
@@ -68,6 +72,18 @@ def read_data(data: Any, arguments: Arguments) -> Dataset:
     arguments.setting.show("Reading the data")
     dataset = as_dataset(data, **arguments.reading)
     check_question(dataset)
+    return _sharing(dataset, data) if isinstance(data, pd.DataFrame) else dataset
+
+
+def _sharing(dataset: Dataset, frame: pd.DataFrame) -> Dataset:
+    """Let go of our copy of the values if the caller's will do, as nothing writes to them."""
+    X = dataset.X
+    if frame.shape != X.shape or (frame.dtypes != np.float64).any():
+        return dataset
+    theirs, ours = frame.to_numpy(), X.to_numpy()
+    same = (theirs[rows].tobytes() == ours[rows].tobytes() for rows in row_blocks(ours))
+    if theirs.flags.c_contiguous and all(same):
+        return replace(dataset, X=pd.DataFrame(theirs, X.index, X.columns, copy=False))
     return dataset
 
 
