@@ -163,12 +163,23 @@ def _shortcut(path: Path, first: Matrix) -> Callable[[Path], Matrix | None]:
                 return replace(first, values=values(column))
         return None
 
+    def read_bare(path: Path) -> Matrix | None:
+        """HTSeq writes genes and counts, under no heading."""
+        with suppress(pa.ArrowException, InputError, *DAMAGE):
+            ids, *columns = cells(path).columns
+            if ids == model["f0"] and len(columns) == 1:
+                name = names.sample_names([str(path.absolute())])
+                return replace(first, values=values(columns[0]), samples=name)
+        return None
+
     with suppress(pa.ArrowException):
         model = cells(path)
         rows = pc.is_in(model["f0"], pa.array(first.genes, pa.string()))
         fits = [name for name in model.column_names if is_measure(model[name])]
         if len(fits) == 1 and not dialect.is_number(str(model[fits[0]][0])):
             return read_alike
+        if fits == ["f1"] == model.column_names[1:] and rows[0].as_py():
+            return read_bare
     return lambda _: None
 
 

@@ -132,6 +132,14 @@ def test_the_sample_sheet_of_gdc(renamed):
     assert any("headed unstranded" in note for note in data.notes)
 
 
+def test_a_file_with_a_second_sample_is_refused_among_bare_counts():
+    cohort("HTSeq")
+    rows = "".join(f"{gene}\t3\t4\n" for gene in [*GENES, "__no_feature"])
+    write("out/Z9.htseq.counts", rows)
+    with pytest.raises(InputError, match=r"Z9\S+ holds 2 samples"):
+        genehive.read("out")
+
+
 def test_another_measure():
     cohort("GDC")
     matrix, _ = read_matrix("out", Clues(), layer="tpm_unstranded")
