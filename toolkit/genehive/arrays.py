@@ -1,6 +1,7 @@
 """The array types that signatures use, and how a large matrix is gone through."""
 
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,22 @@ Truth = NDArray[Any]
 
 # On a large cohort, fresh memory for a whole result costs more than its arithmetic.
 _BLOCK_CELLS = 1 << 16
+# Long enough for a row to be read at full speed.
+_TILE_GENES = 2048
 
 
 def row_blocks(X: Floats) -> Iterator[slice]:
     """Cut the rows into blocks that stay in the processor's cache."""
     height = max(1, _BLOCK_CELLS // max(1, X.shape[1]))
     return (slice(top, top + height) for top in range(0, len(X), height))
+
+
+def tiles(X: Floats) -> Iterator[tuple[slice, slice]]:
+    """Cut the rows and the columns, for sums over the samples. Each tile stays in the cache."""
+    width = min(max(1, X.shape[1]), _TILE_GENES)
+    height = _BLOCK_CELLS // width
+    for left, top in product(range(0, X.shape[1], width), range(0, len(X), height)):
+        yield slice(top, top + height), slice(left, left + width)
 
 
 def by_blocks(function: Callable[[Floats], Floats], X: Floats, *, overwrite: bool) -> Floats:

@@ -10,8 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from genehive.arrays import tiles
 from genehive.contracts import Floats, Ints
 from genehive.outcomes.sums import Sums
+from genehive_plugins.hive.glance import constant_genes
 from genehive_plugins.hive.moments import typical_variance
 
 # In samples' worth. It settles columns that repeat each other, or never vary within a class.
@@ -65,10 +67,12 @@ class Adjustment:
         slopes = self.solver @ X
         if not len(slopes):
             return X, slopes
-        # Rounding must not make a constant gene vary.
-        slopes *= np.ptp(X, axis=0) > 0
-        adjusted = self.design @ slopes
-        return np.subtract(X, adjusted, out=adjusted), slopes[: len(self.units)]
+        slopes[:, constant_genes(X)] = 0  # Rounding must not make them vary.
+        adjusted = np.empty(X.shape)
+        for rows, genes in tiles(X):
+            explained = self.design[rows] @ slopes[:, genes]
+            np.subtract(X[rows, genes], explained, out=adjusted[rows, genes])
+        return adjusted, slopes[: len(self.units)]
 
     def whitened(self) -> tuple[Floats, Floats]:
         """Return the covariates as independent columns of unit variance, and their class means."""

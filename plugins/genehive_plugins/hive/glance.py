@@ -4,10 +4,10 @@ import numpy as np
 
 from genehive.contracts import Bools, Floats
 from genehive.values import Values
-from genehive.values.kinds import some_samples
 from genehive_plugins.hive.moments import positive_median
 
 _LARGEST_LOG = 64
+_SAMPLES_TO_CLEAR = 12
 # This share of the libraries is deeper than a shallow one.
 _SHALLOW = 0.9
 
@@ -30,11 +30,14 @@ def known_means(X: Floats) -> Floats:
 
 
 def constant_genes(X: Floats) -> Bools:
-    some = some_samples(X)
-    constant = ~(np.fmax.reduce(some) > np.fmin.reduce(some))
-    suspects = X.compress(constant, axis=1)
-    constant[constant] = ~(np.fmax.reduce(suspects) > np.fmin.reduce(suspects))
+    """A few samples clear most genes, and only the rest are read in full."""
+    constant = ~_varies(X[:_SAMPLES_TO_CLEAR])
+    constant[constant] = ~_varies(X[:, constant])
     return constant
+
+
+def _varies(X: Floats) -> Bools:
+    return np.fmax.reduce(X) > np.fmin.reduce(X)
 
 
 def bend_at(X: Floats, medians: float) -> float:

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.linalg import orth
 from scipy.sparse.linalg import LinearOperator, cg
 
-from genehive.arrays import Truth
+from genehive.arrays import Truth, tiles
 from genehive.contracts import Floats, Ints, Training
 from genehive.outcomes.cox import RiskSets
 from genehive.outcomes.times import cohorts_of
@@ -30,7 +30,6 @@ _NOISE_TO_SIGNAL = 5.0
 _STANDS_OUT = 3.0
 _OUTLYING = 2.0
 _NO_SPREAD = 1e-12
-_BLOCK_CELLS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -74,10 +73,11 @@ def consult(training: Training, row_sets: Sequence[Ints]) -> list[Consensus]:
     for at, (rows, (basis, surprises)) in enumerate(zip(row_sets, parts, strict=True)):
         members[at, rows], probes[starts[at], rows] = 1, 1 / len(rows)
         probes[starts[at] + 1 : starts[at + 1], rows] = np.vstack([surprises, basis.T])
-    products, width = probes @ X, max(1, _BLOCK_CELLS // len(X))
-    squares = np.hstack(
-        [members @ np.square(X[:, at : at + width]) for at in range(0, X.shape[1], width)]
-    )
+    products, squares = np.zeros((len(probes), X.shape[1])), np.zeros((len(members), X.shape[1]))
+    for tile_rows, genes in tiles(X):
+        tile = X[tile_rows, genes]
+        products[:, genes] += probes[:, tile_rows] @ tile
+        squares[:, genes] += members[:, tile_rows] @ np.square(tile)
     unfinished = []
     for at, (rows, (basis, surprises)) in enumerate(zip(row_sets, parts, strict=True)):
         means, pulls, *explained = products[starts[at] : starts[at + 1]]

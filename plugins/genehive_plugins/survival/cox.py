@@ -14,8 +14,7 @@ _NO_SPREAD = 1e-12
 
 
 def score_statistics(training: Training) -> Floats:
-    everyone = np.arange(len(training.X))
-    return training.outcome.associations(training.X, training.labels, [everyone])[0]
+    return training.associations()
 
 
 def p_values(scores: Floats, training: Training) -> Floats:

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import Any, Self
 
 import numpy as np
 
-from genehive.arrays import Floats, Ints
+from genehive.arrays import Floats, Ints, tiles
 from genehive.errors import InputError, listing, unknown_name
 from genehive.options import Option
 from genehive.outcomes import effects, metrics
@@ -25,8 +24,6 @@ from genehive.outcomes.base import (
 from genehive.outcomes.diagnosis import NAMES, diagnostic_figures
 from genehive.outcomes.interval import EVIDENCE_PER_SAMPLE, accuracy_interval, difference_interval
 
-# A piece of the matrix that stays in the cache, with rows long enough to be read at full speed.
-_TILE_CELLS, _TILE_GENES = 1 << 16, 4096
 _WITHOUT = re.compile(
     r"(?i)(?<![a-z])(normal|healthy|controls?|ctrl|benign|neg(ative)?|non?|not|false|wt)(?![a-z])"
     r"|^0$|-$"
@@ -115,9 +112,7 @@ class Classes(Outcome):
             np.zeros((*sizes.shape[:2], X.shape[1])),
             np.zeros((len(trains), X.shape[1])),
         )
-        height = _TILE_CELLS // min(X.shape[1], _TILE_GENES)
-        for top, left in product(range(0, len(X), height), range(0, X.shape[1], _TILE_GENES)):
-            rows, genes = slice(top, top + height), slice(left, left + _TILE_GENES)
+        for rows, genes in tiles(X):
             centred = X[rows, genes] - X[0, genes]  # so that a constant gene is exactly zero
             sums[..., genes] += members[..., rows] @ centred
             squares[:, genes] += inside[:, rows] @ np.square(centred, out=centred)

@@ -17,6 +17,7 @@ _SETTLED = 1e-12
 _WIDEST_LOG_HAZARD = 200.0
 # Keeps a step finite where columns are constant or copies of each other.
 _JITTER = 1e-10
+_LONG_ROW = 256
 
 
 class RiskSets:
@@ -47,7 +48,7 @@ class RiskSets:
         """Add up the rows of those at risk, for each event."""
         running = np.empty_like(values)
         for start, stop in pairwise(self.bounds):
-            np.cumsum(values[start:stop], axis=0, out=running[start:stop])
+            _accumulate(values[start:stop], running[start:stop])
         sums, tied = running[self.last], np.flatnonzero(self.gone)
         first = self.first[tied]
         sums[tied] -= (self.gone[tied] * (sums[tied] - running[first] + values[first]).T).T
@@ -76,6 +77,16 @@ class RiskSets:
         expected, hazard, totals = self.expected(risk)
         means = self.sums(X * hazard[:, None]) / totals[:, None]
         return (self.event - expected) @ X, (X.T * expected) @ X - means.T @ means
+
+
+def _accumulate(values: Floats, out: Floats) -> None:
+    """Write the running sums of the rows. ``np.cumsum`` goes down each column by itself."""
+    if values.ndim == 1 or values.shape[1] < _LONG_ROW:
+        np.cumsum(values, axis=0, out=out)
+        return
+    out[0] = values[0]
+    for before, row, total in zip(out, values[1:], out[1:], strict=False):
+        np.add(before, row, out=total)
 
 
 class CoxFit(NamedTuple):

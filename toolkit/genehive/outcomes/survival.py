@@ -22,7 +22,7 @@ from genehive.outcomes.times import cohorts_of
 _CHANCE = 0.5
 # The share of events that somebody in their fold has to outlast.
 _FEWEST_PAIRED = 0.5
-_BLOCK_CELLS = 1 << 17
+_BLOCK_CELLS, _FEWEST_IN_A_BLOCK = 1 << 17, 512
 # Past this quantile of the times, too few patients are left to stand for the censored ones.
 _HORIZON_QUANTILE = 0.9
 # Where every pair agrees, the spread says nothing. An event is then worth this many coin tosses.
@@ -79,7 +79,7 @@ class Survival(Outcome):
     def associations(self, X: Floats, y: Truth, trains: Sequence[Ints]) -> Floats:
         """The statistic of each gene's Cox score test."""
         scores = np.zeros((len(trains), X.shape[1]))
-        width = max(1, _BLOCK_CELLS // len(X))
+        width = max(_FEWEST_IN_A_BLOCK, _BLOCK_CELLS // len(X))
         for row, train in zip(scores, trains, strict=True):
             sets = RiskSets(y[train])
             expected, _, totals = sets.expected(np.zeros(len(train)))
