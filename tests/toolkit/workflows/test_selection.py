@@ -285,3 +285,16 @@ def test_a_librarys_warning_is_given_once(planted, jobs):
     with pytest.warns(ConvergenceWarning) as caught:
         select(planted(), repeats=1, **options)
     assert [len(str(each.message).splitlines()) for each in caught] == [1]
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_the_callers_matrix_is_left_as_it_was(order):
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    X = rng.poisson(rng.lognormal(0, 3, 3000), (60, 3000)).astype(float, order=order)
+    X[3, 5] = np.nan
+    before = X.copy()
+    frame = pd.DataFrame(X, columns=[f"G{at}" for at in range(3000)], copy=False)
+    shared = genehive.select(frame, labels=y, folds=2, repeats=1, track=False)
+    np.testing.assert_array_equal(X, before)
+    copied = genehive.select(genehive.read(frame, y), folds=2, repeats=1, track=False)
+    pd.testing.assert_frame_equal(shared.predictions, copied.predictions)

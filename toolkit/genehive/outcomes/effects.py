@@ -7,6 +7,7 @@ import numpy as np
 
 from genehive.arrays import Floats, Ints
 from genehive.outcomes import metrics
+from genehive.outcomes.beta import incomplete_beta
 
 
 def gene_figures(names: Sequence[str], case: int | None, X: Floats, y: Ints) -> dict[str, Any]:
@@ -34,10 +35,8 @@ def gene_figures(names: Sequence[str], case: int | None, X: Floats, y: Ints) -> 
 
 def p_values(shares: Floats, y: Ints) -> Floats:
     """The F-test, from the share of each gene's variance that lies between the classes."""
-    from scipy.special import betainc
-
     n_classes = len(np.unique(y))
-    return betainc((len(y) - n_classes) / 2, (n_classes - 1) / 2, 1 - shares.clip(0, 1))
+    return incomplete_beta((len(y) - n_classes) / 2, (n_classes - 1) / 2, 1 - shares.clip(0, 1))
 
 
 def _cohens_d(own: Floats, rest: Floats) -> Floats:

@@ -19,6 +19,7 @@ from genehive.pipeline.stages import OwnEstimatorSpec
 from genehive.registry import registry
 
 _LIBRARIES = ("genehive", "numpy", "scipy", "scikit-learn", "numba", "pymoo", "deap")
+_INSTALLED = sysconfig.get_path("purelib")
 _IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
 
 
@@ -95,7 +96,6 @@ def _files(package: str) -> list[Path]:
 
 
 def _is_library(name: str) -> bool:
-    installed = sysconfig.get_path("purelib")
     return name in sys.stdlib_module_names or all(
-        place.is_relative_to(installed) for place in _locations(name)
+        place.is_relative_to(_INSTALLED) for place in _locations(name)
     )
