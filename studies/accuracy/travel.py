@@ -3,8 +3,9 @@
 At most ten genes are chosen on one cohort, among those that it shares with a second, and the second
 is called. Figures are balanced errors in %, with a withheld call or a refused cohort counted as
 wrong. They are averaged over up to 14 ordered pairs of cohorts for each label, drawn with a fixed
-seed, and then over the labels. The method was developed without the bladder cohorts. `--cohorts` is
-a folder of DISEASE/NAME.csv.gz and NAME.sheet.csv; `--data` adds the tables of classic data sets.
+seed, and then over the labels. The panel was designed without the bladder cohorts; how `adapt`
+weighs class shares was settled on all six labels. `--cohorts` is a folder of DISEASE/NAME.csv.gz
+and NAME.sheet.csv; `--data` adds the tables of classic data sets.
 """
 
 import warnings
@@ -23,7 +24,7 @@ from genehive.models.model import Model
 from genehive.pipeline.composing import compose
 from genehive.pipeline.fitting import fit
 
-GENES, LABELS_A_CLASS, SURE = 10, 5, 0.9
+GENES, LABELS_A_CLASS, SURE, FEWEST_OF_A_CLASS = 10, 5, 0.9, 12
 LABELS = {
     "ER": ("breast", "er_status"),
     "grade": ("breast", "grade_group"),
@@ -86,6 +87,19 @@ def adapted_error(model, new, labelled=()):
     return balanced_error(new.y[rest], adapted.predict(new.X)["call"][rest])
 
 
+def on_one_class(model, new):
+    """Each class in turn is the whole unlabelled reference. Here a refusal is a right answer."""
+    for label in new.y.unique():
+        if len(X := new.X[new.y == label]) < FEWEST_OF_A_CLASS:
+            continue
+        try:
+            wrong = 100 * np.mean(model.adapt(X).predict(X)["call"] != label)
+        except InputError:
+            wrong = np.nan
+        yield "adapted to one class without labels: % refused", 100 * np.isnan(wrong)
+        yield "adapted to one class without labels: % of the rest miscalled", wrong
+
+
 def sure_and_wrong(model, X, y):
     table = model.predict(X)
     sure = table.drop(columns=["call", "reason"]).max(axis=1) > SURE
@@ -102,6 +116,7 @@ def on_a_pair(old, new):
     few = new.y.sample(frac=1, random_state=0).groupby(new.y).head(LABELS_A_CLASS).index
     yield "hive, adapted without labels", adapted_error(model, new)
     yield f"hive, adapted with {LABELS_A_CLASS} labels a class", adapted_error(model, new, few)
+    yield from on_one_class(model, new)
     for given, X in (("every gene", new.X), ("the panel", new.X[model.required_genes])):
         yield f"not adapted, given {given}: % wrong above {SURE}", sure_and_wrong(model, X, new.y)
     yield "not adapted: % withheld", withheld(model, new.X)

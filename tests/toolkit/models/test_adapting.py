@@ -80,6 +80,16 @@ def test_a_lopsided_reference_gives_right_calls_or_a_refusal(
         assert (adapted.predict(there.X[main])["call"] == "c1").mean() >= 0.9
 
 
+def test_shares_follow_the_reference_and_not_the_training_study(arrays, train):
+    training = arrays(120)
+    model, _ = train(training.take_samples((training.y == "c0") | (np.arange(120) < 16)), "hive")
+    there = elsewhere(arrays(80, 1), "log", offsets=3)
+    # A noisier platform blurs the classes, so that the cohort's shape says little.
+    noise = np.random.default_rng(3).normal(0, 1.2, there.X.shape)
+    adapted = model.adapt(there.X + noise, values="log")
+    assert adapted.predictor.adaptation.shares[0] == pytest.approx(0.5, abs=0.15)
+
+
 @pytest.mark.parametrize("labelled", [["s1", "s3", "s5", "s0", "s2"], []])
 def test_labels_settle_a_reference_that_cannot_speak_for_itself(default, arrays, labelled):
     there = elsewhere(arrays(80, 1), "log", offsets=3)

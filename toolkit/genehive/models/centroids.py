@@ -9,7 +9,7 @@ from genehive.contracts import Bools, Floats, Ints
 
 # The share of a gene's mean intensity below which it is mostly background.
 _BEND = 0.2
-# In degrees of freedom: how far each gene's variance is drawn toward the panel's mean one.
+# In degrees of freedom: how far a gene's variance, or a class's, is drawn toward the mean one.
 _POOLED_VARIANCE = 15
 # Below 2, so that many genes that are a little off weigh more than one stray value.
 _POWER = 1.5
@@ -34,6 +34,8 @@ class Centroids:
         Of the training samples, by class.
     coherence
         For each class, how much correlation widens the samples along the way to that class.
+    breadths
+        Each class's own variance along that way, as a share of all classes'.
     level_spread
         How much the genes rise and fall together. None if preprocessing takes that out.
     """
@@ -43,6 +45,7 @@ class Centroids:
     spreads: Floats
     shares: Floats
     coherence: Floats
+    breadths: Floats
     level_spread: float | None = None
 
     @classmethod
@@ -59,12 +62,15 @@ class Centroids:
         levels = np.average(residuals, axis=1, weights=spreads**-2)
         ways = (means - sizes @ means / len(X)) / spreads**2
         independent = np.square(ways * spreads).sum(axis=1) + _TINY
+        along = np.square(residuals @ ways.T) + _TINY
+        own = np.bincount(codes, along[np.arange(len(X)), codes]) / along.mean(axis=0)
         return cls(
             bends=bends,
             means=means,
             spreads=spreads,
             shares=sizes / len(X),
-            coherence=np.square(residuals @ ways.T).sum(axis=0) / freedom / independent,
+            coherence=along.sum(axis=0) / freedom / independent,
+            breadths=(own + _POOLED_VARIANCE) / (sizes + _POOLED_VARIANCE),
             level_spread=float(np.sqrt(levels @ levels / freedom) + _TINY) if has_level else None,
         )
 

@@ -98,6 +98,7 @@ def _centroids(span: Any, level: Any, *, has_level: bool) -> Centroids:
             spreads=level.weights**-0.5,
             shares=np.full(count, 1 / count),
             coherence=np.full(count, _ASSUMED_COHERENCE),
+            breadths=np.ones(count),
             level_spread=level.usual / _STORED_LEVEL if has_level else None,
         )
     ends = np.array([span.lower, span.upper])
@@ -110,6 +111,7 @@ def _centroids(span: Any, level: Any, *, has_level: bool) -> Centroids:
         spreads=spreads,
         shares=np.ones(1),
         coherence=np.empty(0),
+        breadths=np.ones(1),
         level_spread=float(spreads.mean()) if has_level else None,
     )
 

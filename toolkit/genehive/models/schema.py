@@ -31,7 +31,7 @@ SCHEMA: dict[str, tuple[type, str]] = {
     "Calibration": (Calibration, "temperature hedge tilt shares"),
     "Decision": (Decision, "positive threshold"),
     "Typicality": (Typicality, "centroids profile usual limits may_be_flat is_adapted"),
-    "Centroids": (Centroids, "bends means spreads shares coherence level_spread"),
+    "Centroids": (Centroids, "bends means spreads shares coherence breadths level_spread"),
     "Profile": (Profile, "columns means spreads typical bend"),
     "Adaptation": (
         Adaptation,

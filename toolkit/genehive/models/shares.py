@@ -15,13 +15,15 @@ from genehive.models.centroids import Centroids
 from genehive.models.rules import softmax
 
 GRID = np.array([0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 1])
-# Beforehand, a share is this near the training one, but for a chance of all, none, or 90:10.
-_USUAL_DEVIATION, _CHANCE_OF_EXTREMES = 0.08, 0.15
+# Beforehand, a share is this near an even one, but for a chance of all, none, or 90:10. The
+# training shares say little of another study's, and wrongly assuming even ones costs the least.
+_USUAL_DEVIATION, _CHANCE_OF_EXTREMES = 0.15, 0.5
 _EXTREMES = np.isin(GRID, (0, 0.1, 0.9, 1))
-# Elsewhere the classes may be nearer to each other than in training, and of another width.
-_SEPARATIONS, _WIDENINGS = (0.4, 0.6, 0.8, 1.0), (0.6, 0.9, 1.3, 1.8)
+# Elsewhere the classes may be far nearer to each other than among the samples that chose the
+# panel, and of another width.
+_SEPARATIONS, _WIDENINGS = (0.25, 0.4, 0.6, 0.8, 1.0, 1.25), (0.4, 0.6, 0.9, 1.3, 1.8, 2.6)
 # Real classes are no bell curves, so the shape of a cohort counts as this many samples at most.
-_MOST_EVIDENCE = 60
+_MOST_EVIDENCE = 120
 # In variances within a class: the least by which laboratories are taken to differ.
 _LEAST_OFFSET = 0.04
 # Genes' offsets are not independent, and some samples fit no class.
@@ -43,7 +45,7 @@ def _chances(centroids: Centroids, logs: Floats, y: Ints, code: int) -> Floats:
     mixes[:, code] = GRID
     counts = np.bincount(y[y >= 0], minlength=len(usual))
     wholes = (counts + mixes * np.sum(y < 0)) / len(y)
-    near = np.exp(-0.5 * ((GRID - usual[code]) / _USUAL_DEVIATION) ** 2) * np.gradient(GRID)
+    near = np.exp(-0.5 * ((GRID - 1 / len(usual)) / _USUAL_DEVIATION) ** 2) * np.gradient(GRID)
     prior = (1 - _CHANCE_OF_EXTREMES) * near / near.sum()
     prior += _CHANCE_OF_EXTREMES * _EXTREMES / _EXTREMES.sum()
     way = centroids.means[code] - others @ centroids.means
@@ -78,12 +80,15 @@ def _by_shape(
     between = np.einsum("mc,mcg->mg", wholes, np.square(apart))
     chances = np.where((y >= 0)[:, None], np.eye(len(centroids.means))[y], mixes[:, None])
     weights = np.where(y >= 0, 1.0, min(1.0, _MOST_EVIDENCE / max(1, int(np.sum(y < 0)))))
-    likelihoods = []
+    breadths, likelihoods = (wholes @ centroids.breadths)[:, None], []
     for separation, widening in product(_SEPARATIONS, _WIDENINGS):
-        loadings = way / np.sqrt(variances + separation**2 * between)
+        loadings = way / np.sqrt(breadths * variances + separation**2 * between)
         centres = separation * np.einsum("mcg,mg->mc", apart, loadings)
-        widths = np.sqrt(widening * coherence * np.square(loadings) @ variances).clip(1e-12)
-        gaps = (places[:, None] - centres[:, None]) / widths[:, None, None]
-        densities = (chances * np.exp(-0.5 * gaps**2)).sum(axis=2) + _STRAY_DENSITY
-        likelihoods.append(np.log(densities / widths[:, None]) @ weights)
+        pooled = (widening * coherence * np.square(loadings) @ variances).clip(1e-24)[:, None]
+        widths = np.sqrt(pooled * centroids.breadths)[:, None]
+        gaps = (places[:, None] - centres[:, None]) / widths
+        densities = (chances * np.exp(-0.5 * gaps**2) / widths).sum(axis=2)
+        likelihoods.append(
+            np.log(densities + _STRAY_DENSITY / np.sqrt(pooled * breadths)) @ weights
+        )
     return np.logaddexp.reduce(likelihoods)
