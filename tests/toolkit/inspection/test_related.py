@@ -95,3 +95,12 @@ def test_patients_are_not_joined_by_a_value_that_they_happen_to_share():
     assert groups(replace(data, annotations=sheet[["age"]], groups=sheet["x"])) == codes(owners)
     timed = replace(data, annotations=sheet[["age"]], outcome_columns=("age",))
     assert groups(timed) == codes(owners)
+
+
+def test_cohorts_are_judged_by_their_own_platforms():
+    data, _ = cohort([1] * 90)
+    data.X.iloc[-1] = data.X.iloc[0]
+    data.X.iloc[60:] = (data.X.iloc[60:] - data.X.mean()) / 3
+    data = replace(data, cohorts=pd.Series(["u"] * 60 + ["v"] * 30, data.X.index))
+    assert "outliers" not in kinds(data)
+    assert groups(data) == [*range(89), 0]

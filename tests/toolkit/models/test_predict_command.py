@@ -149,3 +149,12 @@ def test_mlflow_gives_the_same_calls(arrays, cohort, tmp_path):
     )
     served = mlflow.pyfunc.load_model(copy).predict(cohort.X)
     pd.testing.assert_frame_equal(served, genehive.load(result.folder).predict(cohort.X))
+
+
+def test_several_files_of_one_sample_each_are_called_together(predict, cohort):
+    files = [f"{name}.tsv" for name in cohort.X.index[:3]]
+    for file, (_, values) in zip(files, cohort.X.iterrows(), strict=False):
+        values.to_csv(file, sep="\t", header=False)
+    status, out, _ = predict("run", *files)
+    assert status == 0
+    assert pd.read_csv(StringIO(out))["call"].tolist() == cohort.y[:3].tolist()

@@ -56,3 +56,8 @@ def test_symbols_are_used_on_another_platform_only():
     assert same.absent == ["a"]
     listed = match_genes(["r", "TP53"], "pqr", offered_symbols=theirs, any_probe=True)
     assert listed.all_places.tolist() == [2, 0, 1]
+
+
+def test_a_symbol_after_an_ensembl_id_is_passed_over():
+    offered = ["ENSG01.4_TP53", "ENSG02|HLA-A", "ENSG03.1_PAR_Y", "ENSG03.1"]
+    assert match_genes(["ENSG02.1", "ENSG01", "ENSG03"], offered).places.tolist() == [1, 0, 3]

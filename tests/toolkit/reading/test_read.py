@@ -284,3 +284,14 @@ def test_sd_amid_the_genes_is_a_gene():
     frame = pd.DataFrame(np.arange(24.0).reshape(4, 6) ** 1.5, list("abcd"), genes)
     frame.rename_axis("sample").to_csv("fly.csv")
     assert genehive.read("fly.csv").X.columns.tolist() == genes
+
+
+@pytest.mark.parametrize("name", ["20240105_run2_{}_07", r"D:\raw\{}.raw", "{}-01A-11R"])
+def test_ids_are_found_within_longer_names(name):
+    ids = ["P_1", "P_1_b", "P_12", "Q_1"]
+    X = pd.DataFrame(np.arange(20.5, 32).reshape(4, 3), map(name.format, ids), list("ABC"))
+    data = genehive.read(X, labels=pd.Series(list("wxy"), ids[:3]))
+    assert data.y.tolist() == ["w", "x", "y", None]
+    assert any("by part of their names" in note for note in data.notes)
+    with pytest.raises(InputError, match="name none of the samples"):
+        genehive.read(X, labels=pd.Series(list("wxy"), ["1", "12", "7"]))

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from genehive.cli.options import data_options, start_tracking
+from genehive.cli.options import data_options, one_or_several, start_tracking
 from genehive.cli.progress import status_line
 from genehive.errors import InputError, printable
 
@@ -15,7 +15,7 @@ _HEADERS = (b"sample,call,reason,", b"sample,risk,risk_group,reason")
 
 @click.command("predict")
 @click.argument("run_dir")
-@click.argument("data")
+@click.argument("data", nargs=-1, required=True, callback=one_or_several)
 @click.option("--out", metavar="FILE", help="CSV file for the calls.  [default: standard output]")
 @click.option("--adapt", is_flag=True, help="First adapt the model to these samples' laboratory.")
 @click.option("--prevalence", metavar="P|A=P,..", help="Class shares in the population tested.")
@@ -24,10 +24,11 @@ _HEADERS = (b"sample,call,reason,", b"sample,risk,risk_group,reason")
 @click.option("--trust", default="", metavar="TYPE,..", help="Load these types of an estimator.")
 @click.option("--tracking-uri", metavar="URI", help="MLflow server or store, for --report.")
 @click.option("--no-track", "track", flag_value=False, default=True, help="Skip MLflow.")
-def command(run_dir: str, data: str, out: str | None, report: str | None, **options: Any) -> None:
+def command(run_dir: str, data: Any, out: str | None, report: str | None, **options: Any) -> None:
     """Call new samples with a saved model, and score them if they have labels.
 
-    RUN_DIR is a folder that select or adapt wrote. DATA is an expression file.
+    RUN_DIR is a folder that select or adapt wrote. DATA is an expression file, or a file for each
+    sample.
     """
     destination = None if out is None else _checked(Path(out).expanduser())
     tracking = {name: options.pop(name) for name in ("track", "tracking_uri")}

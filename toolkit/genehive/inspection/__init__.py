@@ -81,11 +81,15 @@ def _survey(dataset: Dataset) -> tuple[Dataset, Inspection, int]:
         findings += gap_findings(dataset, gaps, gappy, populations)
 
     logs = technical.as_logs(some, dataset.values)
-    groups, related = related_samples(dataset, logs, populations)
+    cohorts = _cohort_rows(dataset)
+    groups, related = related_samples(dataset, _on_one_footing(logs, cohorts), populations)
     findings += [*samples.batch_findings(dataset), *related]
     if len(examined):
         findings += samples.brightness_findings(dataset, some, populations)
-        findings += samples.stranger_findings(dataset.X.index, logs, populations)
+        for rows in cohorts:
+            findings += samples.stranger_findings(
+                dataset.X.index[rows], logs[rows], populations[rows]
+            )
     findings += genes.gene_findings(X, dataset.X.columns, varies, sums)
     inspection = Inspection(
         samples=len(X),
@@ -97,6 +101,23 @@ def _survey(dataset: Dataset) -> tuple[Dataset, Inspection, int]:
         values=dataset.values.kind,
     )
     return replace(dataset, groups=groups) if related else dataset, inspection, int(varies.sum())
+
+
+def _cohort_rows(dataset: Dataset) -> list[Ints | slice]:
+    if (cohorts := codes(dataset.cohorts)) is None:
+        return [slice(None)]
+    return [np.flatnonzero(cohorts == each) for each in np.unique(cohorts)]
+
+
+def _on_one_footing(logs: Floats, cohorts: list[Ints | slice]) -> Floats:
+    """Take out each cohort's platform, which would hide a patient who is in two of them."""
+    if len(cohorts) == 1:
+        return logs
+    logs = logs.copy()
+    for rows in cohorts:
+        centred = logs[rows] - technical.gene_means(logs[rows])
+        logs[rows] = centred / (np.nan_to_num(centred).std() or 1.0)
+    return logs
 
 
 def _populations(dataset: Dataset) -> Ints:

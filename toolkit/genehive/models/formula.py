@@ -34,7 +34,10 @@ def formula_text(
             f"({_listed(predictor.clinical.centres)})) * ({_listed(predictor.clinical.scales)})"
         )
         steps.append(f"for the covariates: x = (value - {scaling}")
-    steps = steps[1:] if steps[:1] == ["value = x"] else ["x = value", *steps]
+    if steps and steps[0].startswith("x = (x "):
+        steps[0] = steps[0].replace("(x ", "(value ")
+    else:
+        steps = steps[1:] if steps[:1] == ["value = x"] else ["x = value", *steps]
     rows = [*map(printable, names), INTERCEPT]
     weights = {f"weight: {printable(name)}": each for name, each in sums.items()}
     table = pd.DataFrame(
@@ -95,9 +98,11 @@ def _probabilities(predictor: Predictor) -> Iterator[str]:
         f"5. For probabilities, take a sum for each of {', '.join(predictor.outcome.call_names)}"
         + (" (the second's is 0):" if count == 2 else ":")
     )
-    yield f"   q = exp(sum + ({_listed(shift)})), scaled to a total of 1"
+    shifted = f"sum + ({_listed(shift)})" if shift.any() else "sum"
+    yield f"   q = exp({shifted}), scaled to a total of 1"
     kept, even = 1 - calibration.hedge, calibration.hedge / count
-    yield f"   p = ({kept:.6g} * q + {even:.6g}) * ({_listed(shares)}), scaled to a total of 1"
+    hedged = f"({kept:.6g} * q + {even:.6g})" if even else "q"
+    yield f"   p = {hedged} * ({_listed(shares)}), scaled to a total of 1"
 
 
 def _rounded(values: Floats) -> Floats:

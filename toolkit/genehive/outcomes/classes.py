@@ -26,7 +26,7 @@ from genehive.outcomes.interval import EVIDENCE_PER_SAMPLE, accuracy_interval, d
 
 _WITHOUT = re.compile(
     r"(?i)(?<![a-z])(normal|healthy|controls?|ctrl|benign|neg(ative)?|non?|not|false|wt)(?![a-z])"
-    r"|^0$|-$"
+    r"|^(latent|inactive|un(infected|affected|treated)|non(resp|tumo|cancer|malig)\w+|0)$|-$"
 )
 _SHARE = Option("prevalence", float, 0.5, "A class's share", above=0, high=1)
 _ROUNDED_SHARES = 0.02

@@ -68,6 +68,7 @@ def assemble(matrix: Matrix, request: Request, name: str) -> Dataset:
         undetected = None if undetected is None else np.pad(undetected, [(0, 0), (0, len(back))])
     joined = _join(None if matrix.samples is None else X.index.tolist(), len(X), own, request)
     columns = own | joined.columns
+    notes += joined.notes
     label, group, batch = _choose_columns(matrix, request, own, joined, notes)
     for column in (label, group, batch, *_taken(request, columns)):
         if column in joined.conflicts:

@@ -1,14 +1,17 @@
 """Joins a sample sheet to a matrix, by ID and never by position."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 from genehive.errors import InputError, listing
 from genehive.reading import names
 from genehive.reading.names import heads_ids, is_a
 
 Columns = dict[str, Sequence[str]]
+_MOST_WORDS = 16
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Joined:
 
     columns: Columns
     conflicts: dict[str, str]
+    notes: tuple[str, ...] = ()
 
 
 def id_columns(sheet: Columns) -> list[str]:
@@ -51,11 +55,39 @@ def join_samples(samples: Sequence[str] | None, own: Columns, sheet: Columns) ->
         if match := _best_match(ours, headed):
             return _gather(ours, headed, *match)
     ordered = sorted(sheet, key=lambda name: not heads_ids(name))
+    for name in sorted(id_columns(sheet), key=ordered.index):
+        if joined := _join_by_part(keys[0], sheet, name):
+            return joined
     theirs = next(sheet[name] for name in ordered if any(sheet[name]))
     raise InputError(
         f"The labels name none of the samples: the data have {listing(keys[0], 3)}, the labels "
         f"{listing(filter(None, theirs), 3)}. Use the same sample IDs in both."
     )
+
+
+def _join_by_part(samples: Sequence[str], sheet: Columns, key: str) -> Joined | None:
+    """Find IDs as whole words of longer names, such as an instrument's files or TCGA's barcodes."""
+    ids = {_words(name): name for name in sheet[key] if re.search(r"[^\W\d]", name)}
+    if len(ids) < len(set(sheet[key]) - {""}):
+        return None  # A number may be a lane or a date, and IDs must differ in their words.
+
+    def inside(sample: str) -> str:
+        words = _words(sample)[-_MOST_WORDS:]
+        runs = [words[start:end] for start, end in combinations(range(len(words) + 1), 2)]
+        found = {run for run in runs if run in ids}
+        longest = max(found, key=len, default=())
+        return ids[longest] if found and all(set(run) <= set(longest) for run in found) else ""
+
+    found = list(map(inside, samples))
+    if 2 * sum(map(bool, found)) < min(len(samples), len(ids)) or not any(found):
+        return None
+    sample, name = next(pair for pair in zip(samples, found, strict=True) if pair[1])
+    note = f"Samples were found in the labels by part of their names, as {sample} by {name}."
+    return replace(_gather(found, sheet, key, str), notes=(note,))
+
+
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W_]+", name.casefold()))
 
 
 def _numbered(cells: Sequence[str]) -> bool:

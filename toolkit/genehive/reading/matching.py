@@ -1,8 +1,8 @@
 """The one rule by which gene names are matched: of models, lists, annotations and cohorts.
 
-A name is matched as written; else without its Ensembl or RefSeq version; else also without the
-dots and the X that R puts in; else also in any case. The strictest spelling that matches decides,
-and if it matches several genes, none is taken.
+A name is matched as written; else without what follows its Ensembl or RefSeq ID; else also without
+the dots and the X that R puts in; else also in any case. The strictest spelling that matches
+decides, and if it matches several genes, none is taken.
 """
 
 import re
@@ -18,7 +18,9 @@ from genehive.contracts import Bools, Floats, Ints
 from genehive.errors import listing
 from genehive.reading.names import unsuffixed
 
-_VERSION = re.compile(r"(?im)^(ENS[A-Z]*\d+|[NX][MRP]_\d+)\.\d+(?:_\d+\b)?")
+_VERSION = re.compile(
+    r"(?im)^(ENS[A-Z]*\d+|[NX][MRP]_\d+)(?:\.\d+(?:_\d+\b)?)?(?:[_|](?!PAR_Y|_)\S+)?"
+)
 _NOT_IN_R = re.compile(r"[^\w\n]")
 _PREFIX_OF_R = re.compile(r"(?m)^[Xx](?=[\d._])")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
