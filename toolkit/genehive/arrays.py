@@ -1,4 +1,4 @@
-"""The array types that signatures use, and how a large matrix is gone through."""
+"""The array types that signatures use, and ways to go through a matrix."""
 
 from collections.abc import Callable, Iterator
 from itertools import product
@@ -18,6 +18,11 @@ Truth = NDArray[Any]
 _BLOCK_CELLS = 1 << 16
 # Long enough for a row to be read at full speed.
 _TILE_GENES = 2048
+
+
+def indicators(codes: Ints) -> Floats:
+    """Return a column of 0 and 1 for each code that occurs."""
+    return np.equal.outer(codes, np.unique(codes)).astype(np.float64)
 
 
 def row_blocks(X: Floats) -> Iterator[slice]:

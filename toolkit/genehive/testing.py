@@ -197,7 +197,8 @@ def _check_classifier(stage: Stage) -> None:
     if not stage.spec.scorer:
         return
     folds = make_folds(4, y)
-    compiled, general = make_scorer(stage, X, y, folds), EstimatorScorer(stage, X, y, folds)
+    compiled = make_scorer(stage, X, y, folds)
+    general = EstimatorScorer(stage, X, y, folds)
     for subset in _SUBSETS:
         same = np.array_equal(compiled.calls(subset), general.calls(subset))
         _require(same, "its scorer calls as the classifier does")

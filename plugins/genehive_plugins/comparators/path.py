@@ -27,12 +27,6 @@ def strongest(weights: Floats, count: int | None = None) -> Ints:
     return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes) if count is None else count]
 
 
-def balanced(y: Ints) -> Floats:
-    """Return sample weights under which the classes count equally, and which sum to 1."""
-    sizes = np.bincount(y)
-    return 1 / (sizes[y] * np.count_nonzero(sizes))
-
-
 def for_classifier(task: Task, learned: dict[str, float]) -> dict[str, float]:
     """Return what the search learned, if the classifier has all of those options."""
     return learned if learned.keys() <= task.classifier.options.keys() else {}

@@ -14,8 +14,8 @@ from sklearn.linear_model import LogisticRegression
 
 from genehive.contracts import Bools, Floats, Ints, Selection, Task, Training
 from genehive.models.rules import Linear
+from genehive.outcomes.metrics import sample_weights
 from genehive_plugins.comparators.path import (
-    balanced,
     for_classifier,
     inner_splits,
     strongest,
@@ -55,7 +55,7 @@ def penalty_path(task: Task, *, size: int | None, folds: int, l1_ratio: float) -
                 solutions(X[train], y[train], penalties[: len(fits)], l1_ratio)
             ):
                 stated = part.scores(X[test])[np.arange(len(test)), y[test]]
-                losses[at] -= balanced(y)[test] @ np.log(stated.clip(_LEAST_PROBABILITY))
+                losses[at] -= sample_weights(y)[test] @ np.log(stated.clip(_LEAST_PROBABILITY))
         best = int(losses.argmin()) if losses.any() else best
         most = min(most, max(1, len(strongest(fits[best].weights))))
     # Where the path ends short of an exact size, the genes nearest to entering make it up.
@@ -76,9 +76,8 @@ def solutions(X: Floats, y: Ints, penalties: Iterable[float], l1_ratio: float) -
             outside = np.flatnonzero(~working & (pulls > _SLACK * penalty * l1_ratio))
             if not len(outside) and (solved or not working.any()):
                 break
-            working[outside[np.argsort(-pulls[outside], kind="stable")[:_MOST_ADDED_AT_ONCE]]] = (
-                True
-            )
+            steepest = np.argsort(-pulls[outside], kind="stable")[:_MOST_ADDED_AT_ONCE]
+            working[outside[steepest]] = True
             fitted, solved = _solve(X, y, working, fitted, penalty, l1_ratio), True
             on_working = Linear(classes, fitted.weights[:, working], fitted.offsets)
             pulls = _pulls(X, y, on_working.scores(X[:, working]))
@@ -111,5 +110,5 @@ def _solve(
 
 def _pulls(X: Floats, y: Ints, stated: Floats) -> Floats:
     """Return each gene's steepest gradient of the loss, over the classes."""
-    residuals = (stated - (y[:, None] == np.arange(stated.shape[1]))) * balanced(y)[:, None]
+    residuals = (stated - (y[:, None] == np.arange(stated.shape[1]))) * sample_weights(y)[:, None]
     return np.abs(residuals.T @ X).max(axis=0)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from genehive.arrays import tiles
+from genehive.arrays import indicators, tiles
 from genehive.contracts import Floats, Ints
 from genehive.outcomes.sums import Sums
 from genehive_plugins.hive.glance import constant_genes
@@ -51,9 +51,9 @@ class Adjustment:
         given = np.empty((len(y), 0)) if covariates is None else covariates
         count, middles = given.shape[1], given.mean(axis=0)
         units = np.where(np.ptp(given, axis=0) > 0, given.std(axis=0), np.inf)
-        members = np.empty((len(y), 0)) if cohorts is None else _indicators(cohorts)
+        members = np.empty((len(y), 0)) if cohorts is None else indicators(cohorts)
         design = np.hstack([(given - middles) / units, members - members.mean(axis=0)])
-        classes = _indicators(y)
+        classes = indicators(y)
         centres = classes.T @ design / classes.sum(axis=0)[:, None]
         within = design - centres[y]
         ridges = np.where(np.arange(design.shape[1]) < count, _RIDGE, _LIGHT_RIDGE)
@@ -90,7 +90,7 @@ def on_one_scale(X: Floats, y: Ints, cohorts: Ints) -> tuple[Floats, Floats]:
     cells, strata = np.unique(np.column_stack([cohorts, y]), axis=0, return_inverse=True)
     sums = Sums.of(X, strata)
     means, variances = sums.by_class()
-    by_cohort, by_class = _indicators(cells[:, 0]), _indicators(cells[:, 1])
+    by_cohort, by_class = indicators(cells[:, 0]), indicators(cells[:, 1])
     freedoms = (sums.sizes - 1) @ by_cohort
     scatters = (by_cohort.T * sums.sizes) @ variances
     typical = np.array([typical_variance(each) for each in scatters]) / freedoms.clip(1)
@@ -110,7 +110,3 @@ def _unexplained(values: Floats, design: Floats) -> tuple[Floats, int]:
     """Return each column's residual sum of squares, and its degrees of freedom."""
     residuals = values - design @ (np.linalg.pinv(design) @ values)
     return np.square(residuals).sum(axis=0), len(design) - int(np.linalg.matrix_rank(design))
-
-
-def _indicators(codes: Ints) -> Floats:
-    return (codes[:, None] == np.unique(codes)).astype(np.float64)

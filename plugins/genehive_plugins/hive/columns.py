@@ -34,18 +34,16 @@ def need_references(training: Training, normalised: Floats) -> bool:
         return False
     X = _varying(normalised)
     count = X.shape[1]
-    return count > 0 and _share_in_level(X, training.strata) > min(
-        _BALANCED + 1 / count, _NEARLY_ALL
-    )
+    if not count:
+        return False
+    return _share_in_level(X, training.strata) > min(_BALANCED + 1 / count, _NEARLY_ALL)
 
 
 def _share_in_level(X: Floats, y: Ints) -> float:
     """Return how much of the classes' squared distances lies in the columns' common level."""
     moments = Moments.of(X, np.unique(y, return_inverse=True)[1], 1.0)
-    centres, level = (
-        (moments.means - moments.means.mean(axis=0)) / moments.scales,
-        1 / moments.scales,
-    )
+    centres = (moments.means - moments.means.mean(axis=0)) / moments.scales
+    level = 1 / moments.scales
     precision = np.linalg.inv(moments.correlations(X, X.shape[1]))
     in_level = np.square(centres @ precision @ level).sum() / (level @ precision @ level)
     return float(in_level / (np.sum(centres @ precision * centres) or 1.0))

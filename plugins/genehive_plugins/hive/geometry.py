@@ -181,9 +181,8 @@ class Growth:
         at = self._places[gene]
         correlations = self._residuals[:, at] @ self._residuals
         row = self._geometry.believed(correlations) * (self._shares[at] * self._shares)
-        row += (
-            self._loadings[:, at] @ self._loadings - self._factor[:count, at] @ self._factor[:count]
-        )
+        factor = self._factor[:count]
+        row += self._loadings[:, at] @ self._loadings - factor[:, at] @ factor
         spread = np.sqrt(self._unexplained[at])
         row /= spread
         step = self._news[:, at] / spread

@@ -3,17 +3,12 @@
 import numpy as np
 
 from genehive.contracts import Bools, Floats
-from genehive.values import Values
 from genehive_plugins.hive.moments import positive_median
 
 _LARGEST_LOG = 64
 _SAMPLES_TO_CLEAR = 12
 # This share of the libraries is deeper than a shallow one.
 _SHALLOW = 0.9
-
-
-def are_reads(values: Values) -> bool:
-    return values.scale == "counts" or values.log_base is not None
 
 
 def unlogged(X: Floats, base: float | None) -> Floats:

@@ -26,9 +26,8 @@ def length_that_holds_up(X: Floats, y: Ints, folds: Sequence[InnerFold]) -> int:
         middle = moments.means.mean(axis=0)
         expected = (moments.means - middle)[np.searchsorted(classes, y[test])] / moments.scales
         seen[: len(genes)] += weights[test] @ np.square(expected)
-        recurring[: len(genes)] += weights[test] @ (
-            expected * (panel[test] - middle) / moments.scales
-        )
+        agreement = expected * (panel[test] - middle) / moments.scales
+        recurring[: len(genes)] += weights[test] @ agreement
     kept = recurring / np.where(seen > 0, seen, 1.0)
     return 1 + int(np.cumsum(kept.clip(max=1) - _HOLDS_UP).argmax())
 

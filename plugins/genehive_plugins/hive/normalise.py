@@ -22,7 +22,6 @@ from genehive.contracts import Bools, Floats, Ints, Training, Transform
 from genehive.values.kinds import some_samples
 from genehive_plugins.hive.columns import are_unrelated, look_standardised, need_references
 from genehive_plugins.hive.glance import (
-    are_reads,
     bend_at,
     constant_genes,
     known_means,
@@ -86,10 +85,11 @@ class SelfNormalise(Transform):
         cls, training: Training, *, bend: float, by: str, reference: tuple[str, ...]
     ) -> SelfNormalise:
         X, kind, base = training.X, training.values.kind, training.values.log_base
-        of_reads = are_reads(training.values)
+        of_reads = training.values.of_reads
         linear = of_reads or kind == "intensity"
         some = unlogged(some_samples(X), base)
-        usual, none = known_means(np.abs(some) if linear else some), np.zeros(X.shape[1], bool)
+        usual = known_means(np.abs(some) if linear else some)
+        none = np.zeros(X.shape[1], bool)
         step = cls(usual, none, none, bend_at(some, bend) if linear else None, base, of_reads)
         if by == "auto" and not training.level_free:
             by = "all"
@@ -257,7 +257,8 @@ class SelfNormalise(Transform):
         if len(gappy := np.flatnonzero(np.isnan(totals))):
             known = weights * ~np.isnan(values[gappy])
             totals[gappy] = np.nansum(known * values[gappy], axis=1)
-            expected[gappy], shares[gappy] = (known * self.usual).sum(axis=1), known.sum(axis=1)
+            expected[gappy] = (known * self.usual).sum(axis=1)
+            shares[gappy] = known.sum(axis=1)
         if self.bend is None:
             return (totals - expected) / shares.clip(1)
         return np.divide(totals, expected, out=np.ones(len(X)), where=(totals > 0) & (expected > 0))

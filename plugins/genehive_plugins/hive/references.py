@@ -7,7 +7,7 @@ import numpy as np
 from genehive.contracts import Training
 from genehive.errors import InputError
 from genehive.values.kinds import some_samples
-from genehive_plugins.hive.glance import are_reads, known_means
+from genehive_plugins.hive.glance import known_means
 from genehive_plugins.hive.normalise import SelfNormalise
 
 _MOST_REFERENCES, _GENES_FOR_A_REFERENCE = 3, 3
@@ -18,7 +18,7 @@ def panel_form(
 ) -> tuple[dict[str, Any], list[str]]:
     """Where the search cannot be trusted to balance its panel, set a few steady genes aside."""
     if room is not None and room < 2 and not reference:
-        if are_reads(training.values) and training.max_genes == 1:
+        if training.values.of_reads and training.max_genes == 1:
             raise InputError(
                 "A panel-only model of counts needs room for a reference gene, to measure depth, "
                 "and a gene to choose. Raise max_genes to 2 or more."
@@ -28,11 +28,9 @@ def panel_form(
         values = step.transform(some_samples(training.X))
         means = values.mean(axis=0)
         usable = np.flatnonzero(step.yardstick & (means >= known_means(means[:, None])))
-        count = (
-            _MOST_REFERENCES
-            if room is None
-            else min(_MOST_REFERENCES, room // _GENES_FOR_A_REFERENCE or 1)
-        )
+        count = _MOST_REFERENCES
+        if room is not None:
+            count = min(count, room // _GENES_FOR_A_REFERENCE or 1)
         steadiest = usable[np.argsort(values[:, usable].var(axis=0), kind="stable")[:count]]
         reference = tuple(training.genes.astype(str)[steadiest].tolist())
     return {"by": "panel", "reference": reference}, list(reference)

@@ -35,7 +35,8 @@ def weigh(panel: Sequence[int], moments: Moments, levels: Floats, follows: Float
     sizes = np.bincount(moments.y)
     by_class = np.bincount(moments.y, levels) / sizes
     pairs = list(combinations(range(len(sizes)), 2))
-    variances, usable = np.square(moments.scales), np.flatnonzero(follows > _FOLLOWS_THE_LEVEL)
+    variances = np.square(moments.scales)
+    usable = np.flatnonzero(follows > _FOLLOWS_THE_LEVEL)
     usable = usable[:: 1 + len(usable) // _GENES_EXAMINED]
     baselines = np.zeros(len(sizes))
     for code in range(1, len(sizes) if len(usable) else 0):
@@ -56,9 +57,8 @@ def weigh(panel: Sequence[int], moments: Moments, levels: Floats, follows: Float
         np.maximum(strengths, np.abs(own), out=strengths)
     if not proven.any():
         return Evidence(proven, proven)
-    weak = strengths < np.where(in_company, _MUCH_WEAKER, _UNLIKE_ANY) * np.median(
-        strengths[proven]
-    )
+    shares = np.where(in_company, _MUCH_WEAKER, _UNLIKE_ANY)
+    weak = strengths < shares * np.median(strengths[proven])
     return Evidence(proven, weak & ~proven)
 
 

@@ -54,7 +54,8 @@ def discriminant(
         # Woodbury's identity, so that no genes-by-genes matrix is formed.
         trust = moments.trust(correlation_prior)
         blocks = [slice(at, at + _BLOCK_GENES) for at in range(0, X.shape[1], _BLOCK_GENES)]
-        gram, products = (1 - trust) * np.eye(len(rows)), np.zeros((len(rows), len(centres)))
+        gram = (1 - trust) * np.eye(len(rows))
+        products = np.zeros((len(rows), len(centres)))
         for genes in blocks:
             residuals = moments.take(genes).residuals(X[rows, genes])
             gram += trust * (residuals @ residuals.T)

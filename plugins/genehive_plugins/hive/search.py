@@ -14,13 +14,13 @@ import numpy as np
 
 from genehive.contracts import BudgetSpent, Fitness, InnerFold, Ints, Objective, Selection, Task
 from genehive.pipeline.folds import stratified_splits
-from genehive_plugins.hive.sizing import Path, fewest_as_good, real_and_enough
+from genehive_plugins.hive.sizing import Panels, fewest_as_good, real_and_enough
 from genehive_plugins.searches.forward import forward
 from genehive_plugins.searches.plain import head_of, wanted_size
 
 _MOST_WITHOUT_A_CAP = 30
 
-Sizing = Callable[[Task, Sequence[InnerFold], Path], list[int]]
+Sizing = Callable[[Task, Sequence[InnerFold], Panels], list[int]]
 
 
 def sized_forward(task: Task, *, size: int | None, folds: int) -> Selection:
@@ -29,11 +29,9 @@ def sized_forward(task: Task, *, size: int | None, folds: int) -> Selection:
     if not task.objective.fitness.repeatable:
         stop = "perfect" if size is None else "size"
         found = forward(replace(task, cap=count), size=None, stop=stop, floating=False, swaps=False)
-        return (
-            found
-            if size is None
-            else replace(found, genes=max(found.path, key=len, default=found.genes))
-        )
+        if size is None:
+            return found
+        return replace(found, genes=max(found.path, key=len, default=found.genes))
     return _repeated(task, count, folds, real_and_enough if size is None else None)
 
 
@@ -48,9 +46,9 @@ def nested_forward(task: Task, *, size: int, folds: int) -> Selection:
 def _repeated(task: Task, count: int, folds: int, sizing: Sizing | None) -> Selection:
     objective, training = task.objective, task.training
     units = len(training.X if training.groups is None else np.unique(training.groups))
-    splits = (
-        stratified_splits(folds, training.strata, training.groups, task.rng) if units > 1 else []
-    )
+    splits = []
+    if units > 1:
+        splits = stratified_splits(folds, training.strata, training.groups, task.rng)
     fitnesses = objective.fitness.on_splits(splits)
     ranking = _grow(objective, count)
     path = head_of(ranking, replace(task, cap=len(ranking)), len(ranking)).path

@@ -6,7 +6,6 @@ bound on its error. The score flattens as a pair moves apart, so the next gene g
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
@@ -20,12 +19,11 @@ from genehive.contracts import Fitness, Floats, InnerFold, Ints, Losses, Subset,
 from genehive.method import Stage
 from genehive.outcomes.sums import Sums
 from genehive_plugins.hive.adjustment import Adjustment, on_one_scale
+from genehive_plugins.hive.batches import BATCH_CELLS, panels_by_size
 from genehive_plugins.hive.geometry import Geometry, Growth, follows_level
 from genehive_plugins.hive.held_out import brier_losses, length_that_holds_up, log_likelihoods
 from genehive_plugins.hive.moments import Moments
 from genehive_plugins.hive.roles import Evidence, weigh
-
-_BLOCK_CELLS = 1 << 18
 
 
 class Separation(Fitness):
@@ -71,16 +69,10 @@ class Separation(Fitness):
     def score(
         self, subsets: Sequence[Subset], beat: float | None = None, race: bool = False
     ) -> Floats:
-        subsets, by_size = [self._genes_of(subset) for subset in subsets], defaultdict(list)
-        for position, subset in enumerate(subsets):
-            by_size[len(subset)].append(position)
-        scores, widest = np.empty(len(subsets)), max(len(self._rows), len(self._head_start))
-        for size, positions in by_size.items():
-            step = max(1, _BLOCK_CELLS // max(1, size * max(size, widest)))
-            for start in range(0, len(positions), step):
-                batch = positions[start : start + step]
-                panels = np.array([subsets[position] for position in batch], np.int64)
-                scores[batch] = self._worth(self._geometry.distances(panels), size)
+        subsets = [self._genes_of(subset) for subset in subsets]
+        scores = np.empty(len(subsets))
+        for batch, panels in panels_by_size(subsets, max(len(self._rows), len(self._head_start))):
+            scores[batch] = self._worth(self._geometry.distances(panels), panels.shape[1])
         return scores
 
     def additions(self, base: Subset, genes: Ints) -> Floats:
@@ -89,7 +81,8 @@ class Separation(Fitness):
         if self._growth is None or not self._growth.covers(wanted):
             self._growth = Growth(self._geometry, np.unique(wanted))
         self._growth.hold(base)
-        scores, step = np.empty(len(genes)), max(1, _BLOCK_CELLS // max(1, len(self._head_start)))
+        scores = np.empty(len(genes))
+        step = max(1, BATCH_CELLS // max(1, len(self._head_start)))
         for start in range(0, len(genes), step):
             distances = self._growth.distances_with(genes[start : start + step])
             scores[start : start + step] = self._worth(distances, len(base) + 1)

@@ -17,10 +17,10 @@ _FEWEST_IN_DOUBT = 5
 _ENOUGH_TO_TRAVEL = 10
 _SPARE_REFERENCES = 2
 
-Path = Sequence[Sequence[int]]
+Panels = Sequence[Sequence[int]]
 
 
-def real_and_enough(task: Task, folds: Sequence[InnerFold], path: Path) -> list[int]:
+def real_and_enough(task: Task, folds: Sequence[InnerFold], path: Panels) -> list[int]:
     """Keep the genes that hold up, to the cap. Without one, keep only as many as are of use."""
     lengths = [len(genes) for genes in path]
     longest, n_forced = lengths[-1], task.n_included
@@ -40,7 +40,7 @@ def real_and_enough(task: Task, folds: Sequence[InnerFold], path: Path) -> list[
     return ranking[: _first_as_good(task, folds, sorted({shortest, *between, most}))]
 
 
-def fewest_as_good(task: Task, folds: Sequence[InnerFold], path: Path) -> list[int]:
+def fewest_as_good(task: Task, folds: Sequence[InnerFold], path: Panels) -> list[int]:
     """Keep the fewest genes that do as well as any number."""
     return list(path[-1][: _first_as_good(task, folds, [len(genes) for genes in path])])
 
@@ -52,9 +52,8 @@ def _first_as_good(task: Task, folds: Sequence[InnerFold], lengths: Sequence[int
     forced = np.array(task.objective.forced, np.int64)
     whole = [fold._replace(genes=np.concatenate([forced, fold.genes])) for fold in folds]
     sizes = np.array(lengths) + len(forced)
-    return lengths[
-        choose_size(sizes, task.objective.fitness.held_out_losses(whole, sizes.tolist()))
-    ]
+    losses = task.objective.fitness.held_out_losses(whole, sizes.tolist())
+    return lengths[choose_size(sizes, losses)]
 
 
 def choose_size(sizes: Ints, losses: Losses) -> int:

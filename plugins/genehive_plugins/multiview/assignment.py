@@ -128,7 +128,8 @@ def recruit(matrix: Matrix, rows: Genes, keys: Keys, centres: Ints, rank: int) -
 @kernel()
 def shift(matrix: Matrix, rows: Genes, keys: Keys, centres: Ints, position: int) -> None:
     """Replace a centre by the nearest gene that is no centre, the first of equals."""
-    distances, best = _distances_from(matrix, rows, centres[position]), np.uint32(_NO_KEY)
+    distances = _distances_from(matrix, rows, centres[position])
+    best = np.uint32(_NO_KEY)
     for gene in range(len(keys)):
         key = _key(distances[gene], gene)
         best = min(best, key if keys[gene] > LOW_BITS else np.uint32(_NO_KEY))
@@ -151,7 +152,8 @@ def _contingency(first: Keys, second: Keys, clusters: int) -> tuple[Keys, Genes]
     A cell has its count in the upper 16 bits, and its last gene in the lower. The second answer
     has each gene's predecessor in its cell.
     """
-    cells, table = np.empty(len(first), np.uint16), np.zeros(clusters * clusters, np.uint32)
+    cells = np.empty(len(first), np.uint16)
+    table = np.zeros(clusters * clusters, np.uint32)
     for gene in range(len(cells)):
         cells[gene] = np.uint8(first[gene]) * clusters + np.uint8(second[gene])
     previous = np.empty_like(cells)

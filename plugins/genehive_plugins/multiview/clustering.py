@@ -109,7 +109,10 @@ class Clusterings:
         """Make one of the moves that keep the number of clusters in range, each as likely."""
         clusters = solution.centres.shape[1]
         moves = [self.update]
-        moves += [self.insert] * (clusters < self.most) + [self.delete] * (clusters > 2)
+        if clusters < self.most:
+            moves.append(self.insert)
+        if clusters > 2:
+            moves.append(self.delete)
         kind, *draws = rng.random(1 + len(self.views)).tolist()
         return moves[int(kind * len(moves))](solution, draws)
 

@@ -7,14 +7,14 @@ from typing import Any
 from genehive.contracts import Training
 from genehive_plugins.multiview.clustering import Clusterings
 from genehive_plugins.multiview.enrichment import Enrichment
-from genehive_plugins.multiview.ensemble import Run
+from genehive_plugins.multiview.ensemble import Concluded
 from genehive_plugins.multiview.knowledge.folder import Knowledge
 
 _RECURRENT_SHOWN = 30
 
 
 def describe_runs(
-    space: Clusterings, objectives: Sequence[str], runs: Sequence[Run], best: Run
+    space: Clusterings, objectives: Sequence[str], runs: Sequence[Concluded], best: Concluded
 ) -> dict[str, Any]:
     """Return the best run's front, and a row for each run."""
     return {
@@ -41,8 +41,8 @@ def describe_runs(
 def describe_genes(
     space: Clusterings,
     training: Training,
-    runs: Sequence[Run],
-    best: Run,
+    runs: Sequence[Concluded],
+    best: Concluded,
     knowledge: Knowledge | None,
     enrichment: Enrichment | None,
 ) -> dict[str, Any]:

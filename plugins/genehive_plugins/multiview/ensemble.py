@@ -16,7 +16,7 @@ from genehive_plugins.multiview.clustering import (
 from genehive_plugins.multiview.enrichment import Enrichment
 
 
-class Run(NamedTuple):
+class Concluded(NamedTuple):
     """One annealing and what became of it. Clusters are in the order of their centres' relevance.
 
     ``origin`` says which of step 8's ways led to ``partition``. Without GO, nothing is tested.
@@ -60,7 +60,7 @@ def majority_vote(space: Clusterings, members: Sequence[Partition]) -> Partition
 
 def conclude(
     space: Clusterings, front: Sequence[Solution], enrichment: Enrichment | None, needed: float
-) -> Run:
+) -> Concluded:
     """A partition passes if the share of its clusters with an enriched term is ``needed``."""
     members = [space.partition(solution) for solution in front]
     (labels, centres), origin = first_to_pass(
@@ -70,7 +70,7 @@ def conclude(
     partition = Partition(order.argsort().astype(np.uint8)[labels], centres[order])
     share = enrichment.share(partition) if enrichment else None
     passed = None if share is None else share >= needed
-    return Run(front, partition, origin, space.silhouette(partition), share, passed)
+    return Concluded(front, partition, origin, space.silhouette(partition), share, passed)
 
 
 def first_to_pass(

@@ -8,9 +8,9 @@ from genehive.contracts import Floats, Ints
 from genehive_plugins.multiview.assignment import LOW_BITS, NO_CLUSTER, Keys, Labels
 from genehive_plugins.multiview.distances import Genes, Matrix
 
-Sums = NDArray[np.uint32]
+DistanceSums = NDArray[np.uint32]
 
-Cores = tuple[Ints, Ints, Genes, Sums]
+Cores = tuple[Ints, Ints, Genes, DistanceSums]
 """The genes on which the views agree, as anchors, starts, members and sums.
 
 Those of cluster k are ``members[starts[k]:starts[k + 1]]``; ``sums`` has each one's total distance
@@ -23,8 +23,8 @@ _STREAM_FROM = 48
 
 @kernel()
 def _stream(
-    matrix: Matrix, rows: Genes, lower: bool | np.bool_, weights: Matrix, column_sums: Sums
-) -> Sums:
+    matrix: Matrix, rows: Genes, lower: bool | np.bool_, weights: Matrix, column_sums: DistanceSums
+) -> DistanceSums:
     """Add rows, or their ``lower`` triangle, to ``column_sums``, and return their weighted sums."""
     totals = np.zeros(len(rows), np.uint32)
     for first in range(0, len(rows), 8):
@@ -56,7 +56,7 @@ def _stream(
 
 
 @kernel()
-def _join(matrix: Matrix, rows: Genes, sums: Sums, settled: int | np.int64) -> None:
+def _join(matrix: Matrix, rows: Genes, sums: DistanceSums, settled: int | np.int64) -> None:
     """Complete the total distances within a group, given those among its first ``settled``."""
     if len(rows) * _STREAM_FROM > len(matrix):
         weights, column_sums = np.zeros(len(matrix), np.uint16), np.zeros(len(matrix), np.uint32)
@@ -79,7 +79,7 @@ def _join(matrix: Matrix, rows: Genes, sums: Sums, settled: int | np.int64) -> N
 
 
 @kernel()
-def distance_sums(matrix: Matrix, rows: Genes) -> Sums:
+def distance_sums(matrix: Matrix, rows: Genes) -> DistanceSums:
     """Return the total distance from each of these rows to the others."""
     sums = np.empty(len(rows), np.uint32)
     _join(matrix, rows, sums, np.int64(0))  # A literal would compile it a second time.
@@ -87,7 +87,7 @@ def distance_sums(matrix: Matrix, rows: Genes) -> Sums:
 
 
 @kernel()
-def _leave(mean: Matrix, members: Genes, sums: Sums, leavers: Genes) -> None:
+def _leave(mean: Matrix, members: Genes, sums: DistanceSums, leavers: Genes) -> None:
     """Take the distances to those that left out of the members' totals."""
     if len(members) * _STREAM_FROM > len(mean):
         lost = np.zeros(len(mean), np.uint32)
@@ -110,7 +110,8 @@ def update_cores(
     """
     old_anchors, old_starts, old_members, old_sums = old
     clusters, count = len(anchors), len(agreed)
-    starts, unplaced = np.zeros(clusters + 1, np.int64), np.full(len(keys), NO_CLUSTER, np.uint8)
+    starts = np.zeros(clusters + 1, np.int64)
+    unplaced = np.full(len(keys), NO_CLUSTER, np.uint8)
     for gene in agreed:
         unplaced[gene] = np.uint8(keys[gene])
         starts[unplaced[gene] + 1] += 1

@@ -27,7 +27,7 @@ from genehive_plugins.multiview.distances import (
     unit_profiles,
 )
 from genehive_plugins.multiview.enrichment import Enrichment
-from genehive_plugins.multiview.ensemble import Run, conclude
+from genehive_plugins.multiview.ensemble import Concluded, conclude
 from genehive_plugins.multiview.knowledge.folder import Knowledge
 from genehive_plugins.multiview.samples import describe_split, split_samples
 from genehive_plugins.prefilters.univariate import snr
@@ -69,7 +69,7 @@ def umvmo(
     if knowledge and knowledge.terms:
         enrichment = Enrichment(knowledge, distances["intdis"].rows)
 
-    finished: list[Run] = []
+    finished: list[Concluded] = []
     for rng in run_rngs:
         front = anneal_genes(space, objectives, rng, task.budget, schedule)
         # A run that a limit ended is only better than none.

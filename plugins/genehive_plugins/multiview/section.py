@@ -29,10 +29,8 @@ def section(findings: Findings) -> Section | None:
     names = expression.named(symbols) | expression.names
     charts = {"cluster-front": _front(multiview)}
     if markers:
-        values, groups = (
-            expression.preprocessed([row["gene"] for row in markers]),
-            expression.dataset.y,
-        )
+        values = expression.preprocessed([row["gene"] for row in markers])
+        groups = expression.dataset.y
         if groups is None:
             numbers = multiview["samples"]["before"]["groups"]
             groups = pd.Series([f"sample cluster {number + 1}" for number in numbers])

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from genehive.contracts import Floats, Training, Transform
-
-_LAST_CYCLE = 40.0
+from genehive.values.kinds import LAST_CYCLE
 
 
 def are_cycles(training: Training) -> bool:
@@ -19,7 +18,7 @@ class Cycles(Transform):
 
     @classmethod
     def fit(cls, training: Training) -> Self:
-        return cls(_LAST_CYCLE)
+        return cls(LAST_CYCLE)
 
     def transform(self, X: Floats) -> Floats:
         return self.last - X

@@ -22,9 +22,7 @@ _MOST_REFERENCE_GENES = 3
 
 
 def are_counts(training: Training) -> bool:
-    values = training.values
-    of_reads = values.scale == "counts" or values.log_base is not None
-    return of_reads and level_is_measurable(training.X, values)
+    return training.values.of_reads and level_is_measurable(training.X, training.values)
 
 
 def by_reference_genes(

@@ -20,7 +20,7 @@ _L1_RATIO = Option(
 
 
 def _check_cox(method: Method) -> None:
-    if method.classifier.name != "cox":
+    if method.classifier.spec.rule != f"{__name__}.cox:rule":
         raise InputError(
             f"The fitness concordance cross-validates the classifier cox, not "
             f"{method.classifier.name}. Use that one, or the fitness prognosis."

@@ -14,11 +14,12 @@ import numpy as np
 from scipy.linalg import orth
 from scipy.sparse.linalg import LinearOperator, cg
 
-from genehive.arrays import Truth, tiles
+from genehive.arrays import Truth, indicators, tiles
 from genehive.contracts import Floats, Ints, Training
 from genehive.outcomes.cox import RiskSets
 from genehive.outcomes.times import cohorts_of
 from genehive.pipeline.prefiltering import top_genes
+from genehive_plugins.hive.moments import typical_variance
 from genehive_plugins.survival.cox import covariate_risk
 
 _GENES_CONSULTED = 500
@@ -83,7 +84,7 @@ def consult(training: Training, row_sets: Sequence[Ints]) -> list[Consensus]:
         means, pulls, *explained = products[starts[at] : starts[at + 1]]
         left = squares[at] - np.square(explained).sum(axis=0)
         variances = np.where(left > _NO_SPREAD * squares[at], left / len(rows), 0.0)
-        typical = float(np.median(variances[variances > 0])) if variances.any() else 1.0
+        typical = typical_variance(variances)
         evidence = pulls / np.sqrt(np.where(variances > 0, variances, np.inf))
         trust = variances / (variances + _NOISE_FLOOR * typical)
         risks[at, rows] = _ridge_risk(X, rows, basis, surprises, evidence, trust) / len(rows)
@@ -107,7 +108,7 @@ def consult(training: Training, row_sets: Sequence[Ints]) -> list[Consensus]:
 def _outcome_of(training: Training, rows: Ints) -> tuple[Floats, Floats]:
     """Return the basis, and the surprises."""
     y, covariates = training.labels[rows], training.covariates
-    known = np.equal.outer(cohorts_of(y), np.unique(cohorts_of(y))) * 1.0
+    known = indicators(cohorts_of(y))
     if covariates is not None:
         covariates = covariates[rows]
         known = np.hstack([known, covariates])

@@ -33,13 +33,13 @@ def rule(training: Training, *, penalty: float, l1_ratio: float) -> Risk:
 
 
 def penalty_path(task: Task, *, size: int | None, folds: int, l1_ratio: float) -> Selection:
-    training, most, n_genes = task.training.with_covariates(), task.room(size), task.n_genes
-    X, y, n_free, sets = (
-        training.X,
-        training.labels,
-        training.n_covariates,
-        RiskSets(training.labels),
-    )
+    training = task.training.with_covariates()
+    most = task.room(size)
+    n_genes = task.n_genes
+    X = training.X
+    y = training.labels
+    n_free = training.n_covariates
+    sets = RiskSets(training.labels)
     pulls = _pulls(X, sets, covariate_risk(training.covariates, sets))[:n_genes]
     penalties, fits = _PATH * (np.abs(pulls).max() or 1.0) / l1_ratio, []
     for weights in solutions(X, y, n_free, penalties, l1_ratio):
@@ -56,9 +56,8 @@ def penalty_path(task: Task, *, size: int | None, folds: int, l1_ratio: float) -
             path = solutions(X[train], y[train], n_free, penalties[: len(fits)], l1_ratio)
             for at, weights in enumerate(path):
                 risk = _risk(X, weights)
-                gains[at] += sets.likelihood(risk[sets.order]) - seen.likelihood(
-                    risk[train][seen.order]
-                )
+                with_them = sets.likelihood(risk[sets.order])
+                gains[at] += with_them - seen.likelihood(risk[train][seen.order])
         best = int(gains.argmax()) if gains.any() else best
         most = min(most, max(1, int(np.count_nonzero(fits[best][:n_genes]))))
     # Where the path ends short of an exact size, the genes nearest to entering make it up.
@@ -81,9 +80,8 @@ def solutions(
             outside = np.flatnonzero(~working & (np.abs(pulls) > _SLACK * penalty * l1_ratio))
             if not len(outside) and (solved or not working.any()):
                 break
-            working[
-                outside[np.argsort(-np.abs(pulls[outside]), kind="stable")[:_MOST_ADDED_AT_ONCE]]
-            ] = True
+            steepest = np.argsort(-np.abs(pulls[outside]), kind="stable")[:_MOST_ADDED_AT_ONCE]
+            working[outside[steepest]] = True
             values = X[np.ix_(sets.order, np.flatnonzero(working))]
             values -= values.mean(axis=0)
             weights[working] = _solve(values, sets, weights[working], n_free, penalty, l1_ratio)

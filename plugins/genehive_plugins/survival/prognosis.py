@@ -7,7 +7,6 @@ only genes of both directions, or a steady one, can cancel.
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import copy
 
@@ -17,13 +16,13 @@ from scipy.special import chdtri
 from genehive.contracts import Fitness, Floats, InnerFold, Ints, Losses, Subset, Training
 from genehive.method import Stage
 from genehive.pipeline.prefiltering import top_genes
+from genehive_plugins.hive.batches import panels_by_size
 from genehive_plugins.survival.consensus import Consensus, consult
 from genehive_plugins.survival.fronts import WithSize
 
 # In typical variances. With an infinite one, no gene would be worth anything by itself.
 _LEVEL_VARIANCE = 3.0
 _EACH_WAY, _STEADY = 150, 30
-_BLOCK_CELLS = 1 << 18
 # z-scores: below the first a gene shows nothing, and above the second a drop is beyond doubt.
 _SHOWN, _CLEAR_DROP = 2.0, 3.0
 _FEWEST_RIVALS = 20
@@ -64,9 +63,6 @@ class Prognosis(Fitness):
             self._levels = np.sqrt(_LEVEL_VARIANCE * consensus.typical) * follows * self._scales
         self._growth: _Growth | None = None
 
-    def on_samples(self, rows: Ints) -> Fitness:
-        return next(self.on_splits([(rows, rows[:0])]))
-
     def on_splits(self, splits: Sequence[tuple[Ints, Ints]]) -> Iterator[Fitness]:
         for consensus in consult(self._training, [train for train, _ in splits]):
             other = copy(self)
@@ -84,18 +80,11 @@ class Prognosis(Fitness):
     def score(
         self, subsets: Sequence[Subset], beat: float | None = None, race: bool = False
     ) -> Floats:
-        by_size = defaultdict(list)
-        for position, subset in enumerate(subsets):
-            by_size[len(subset)].append(position)
         scores = np.empty(len(subsets))
-        for size, positions in by_size.items():
-            step = max(1, _BLOCK_CELLS // (size * max(size, len(self._consensus.rows))))
-            for start in range(0, len(positions), step):
-                batch = positions[start : start + step]
-                panels = np.array([subsets[position] for position in batch])
-                pulls = self._pulls[panels][..., None]
-                explained = pulls.mT @ np.linalg.solve(self._covariances(panels), pulls)
-                scores[batch] = self._worth(explained.ravel(), size)
+        for batch, panels in panels_by_size(subsets, len(self._consensus.rows)):
+            pulls = self._pulls[panels][..., None]
+            explained = pulls.mT @ np.linalg.solve(self._covariances(panels), pulls)
+            scores[batch] = self._worth(explained.ravel(), panels.shape[1])
         return scores
 
     def additions(self, base: Subset, genes: Ints) -> Floats:
@@ -137,13 +126,12 @@ class Prognosis(Fitness):
 
     def held_out_losses(self, folds: Sequence[InnerFold], sizes: Sequence[int]) -> Losses:
         """Each sample's part in the correlation of held-out risks with surprises, negated."""
-        surprises, risks = self._consensus.surprises, np.zeros((len(sizes), len(self._training.X)))
+        surprises = self._consensus.surprises
+        risks = np.zeros((len(sizes), len(self._training.X)))
         for train, test, genes in folds:
             values = self._values(genes)
-            pulls, factor = (
-                surprises[train] @ values[train],
-                np.linalg.cholesky(self._covariances(genes[None])[0]),
-            )
+            pulls = surprises[train] @ values[train]
+            factor = np.linalg.cholesky(self._covariances(genes[None])[0])
             whitened = np.linalg.solve(factor, np.column_stack([pulls, values.T]))
             by_size = (whitened[:, :1] * whitened[:, 1:]).cumsum(axis=0)
             by_size = by_size[np.minimum(sizes, len(genes)) - 1]

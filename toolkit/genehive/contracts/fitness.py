@@ -117,13 +117,12 @@ class Fitness(ABC):
         """Return those of the first ``n_genes`` columns worth trying in a panel of ``count``."""
         return np.arange(n_genes)
 
-    def on_samples(self, rows: Ints) -> Fitness:
-        """If it is ``repeatable``, return the fitness that these rows alone would give."""
-        raise NotImplementedError
-
     def on_splits(self, splits: Sequence[tuple[Ints, Ints]]) -> Iterator[Fitness]:
-        """The same for the training rows of splits whose test rows share out the samples."""
-        return (self.on_samples(train) for train, _ in splits)
+        """If it is ``repeatable``, yield the fitness that each split's training rows would give.
+
+        The splits' test rows share out the samples.
+        """
+        raise NotImplementedError
 
     def real_length(self, ranking: Sequence[int], folds: Sequence[InnerFold]) -> int | None:
         """Return how far down a ranking the genes are more than noise, if it has a way to tell."""

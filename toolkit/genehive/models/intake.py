@@ -12,9 +12,9 @@ from genehive.models.predictor import Predictor
 from genehive.models.sign import chance_upside_down
 from genehive.reading.gaps import undetected_level
 from genehive.values import Values
+from genehive.values.kinds import LAST_CYCLE
 from genehive.values.logs import log_like
 
-_LAST_CYCLE = 40.0
 _LARGEST_LOG = 60
 # Where the median of a table of Ct lies, and no logarithm of counts or of an array's intensities.
 _USUAL_CYCLES = (17, 40)
@@ -94,12 +94,12 @@ class Intake:
         median = _median(panel)
         alike = self.median is not None and 0 < median / 2 <= self.median <= 2 * median
         if found.kind == "ct" or (found.scale == "log" and _as_cycles(median)):
-            if alike and (_as_cycles(self.median) or (_is_linear(expected) and found.kind != "ct")):
+            if alike and (_as_cycles(self.median) or (expected.is_linear and found.kind != "ct")):
                 return expected
             raise InputError(f"These values lie where Ct does, unlike the model's. {_SAY_CT}")
         if self.any_kind:
             return found
-        if _is_linear(found) != _is_linear(expected):
+        if found.is_linear != expected.is_linear:
             shows = cohort.X.size >= _VALUES_FOR_A_SCALE and not alike
         else:
             # TPM and intensities are told apart only by their zeros.
@@ -138,7 +138,7 @@ class Intake:
         """How far a panel with this median lies above the expected one, in log2."""
         if self.median is None:
             return 0.0
-        if _is_linear(self.values):
+        if self.values.is_linear:
             return float((np.arcsinh(median) - np.arcsinh(self.median)) / np.log(2))
         return self.median - median if self.values.kind == "ct" else median - self.median
 
@@ -149,21 +149,17 @@ class Intake:
         takes = self.takes
         if values == takes or "discrete" in (values.kind, takes.kind):
             return X
-        if _is_linear(values) and _is_linear(takes):
+        if values.is_linear and takes.is_linear:
             return X
         logs = log_like(X, values)
         if takes.kind == "ct":
-            return _LAST_CYCLE - logs
-        if not (_is_linear(takes) or takes.log_base):
+            return LAST_CYCLE - logs
+        if not (takes.is_linear or takes.log_base):
             return logs
-        amounts = np.exp2((logs + _LAST_CYCLE * (values.kind == "ct")).clip(max=_LARGEST_LOG))
-        if values.log_base or _is_linear(values):
+        amounts = np.exp2((logs + LAST_CYCLE * (values.kind == "ct")).clip(max=_LARGEST_LOG))
+        if values.log_base or values.is_linear:
             amounts -= 1
         return np.log1p(amounts) / np.log(takes.log_base) if takes.log_base else amounts
-
-
-def _is_linear(values: Values) -> bool:
-    return values.scale in ("counts", "linear")
 
 
 def _as_cycles(median: float | None) -> bool:

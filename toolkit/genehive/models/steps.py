@@ -8,7 +8,8 @@ import numpy as np
 from genehive.arrays import by_blocks
 from genehive.contracts import Floats, Ints, Training, Transform
 
-_TRIAL_SAMPLES = 20
+TRIAL_SAMPLES = 20
+"""Enough to try whether steps can be cut down to a panel."""
 
 
 @dataclass(frozen=True)
@@ -61,13 +62,13 @@ def narrowed(
 def split_steps(steps: Steps, X: Floats, panel: Ints) -> tuple[Steps, Steps]:
     """Return the steps that read whole samples, and the rest cut to the panel."""
     split = max((at for at, step in enumerate(steps, 1) if not step.transform.per_gene), default=0)
-    gene_steps = cut_to_panel(steps[split:], apply_steps(steps[:split], X[:_TRIAL_SAMPLES]), panel)
+    gene_steps = cut_to_panel(steps[split:], apply_steps(steps[:split], X[:TRIAL_SAMPLES]), panel)
     return (steps, ()) if gene_steps is None else (steps[:split], gene_steps)
 
 
 def cut_to_panel(steps: Steps, X: Floats, panel: Ints) -> Steps | None:
     """Keep the panel's part of each step. None unless that gives training samples their values."""
-    trial = X[:_TRIAL_SAMPLES]
+    trial = X[:TRIAL_SAMPLES]
     try:
         cut = for_genes(steps, panel, X.shape[1])
         actual = apply_steps(cut, trial.take(panel, axis=1))

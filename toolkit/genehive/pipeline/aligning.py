@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from genehive.arrays import Floats, Ints
+from genehive.arrays import indicators
 from genehive.contracts import Training
 
 _ROUNDING = 1e-8
@@ -24,8 +24,8 @@ def align_cohorts(training: Training) -> Training:
     if cohorts is None or cohorts.min() == cohorts.max() or training.values.kind == "discrete":
         return training
     has_classes = y is not None and y.dtype.names is None
-    in_cohort = _members(cohorts)
-    in_class = _members(training.labels if has_classes else np.zeros_like(cohorts))
+    in_cohort = indicators(cohorts)
+    in_class = indicators(training.labels if has_classes else np.zeros_like(cohorts))
     beyond_class = in_cohort - in_class @ (in_class.T @ in_cohort / in_class.sum(axis=0)[:, None])
     beyond_class[np.abs(beyond_class) < _ROUNDING] = 0.0
     shifts = np.linalg.pinv(beyond_class, _ROUNDING) @ training.X
@@ -41,8 +41,3 @@ def beyond_covariates(training: Training) -> Training:
     # Rounding must not make a constant gene vary.
     slopes = np.linalg.pinv(design, _ROUNDING) @ training.X * (np.ptp(training.X, axis=0) > 0)
     return replace(training, X=training.X - design @ slopes)
-
-
-def _members(codes: Ints) -> Floats:
-    """A column of 0 and 1 for each code that occurs."""
-    return np.equal.outer(codes, np.unique(codes)).astype(np.float64)

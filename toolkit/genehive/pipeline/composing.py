@@ -64,29 +64,19 @@ def compose(
         None keeps the method's own.
     """
     method = DEFAULT_METHOD if method is None else method
-    specs = registry().components("method") if isinstance(method, str) else ()
-    method = next(
-        (each.name for each in specs if (each.stands_for, each.outcome) == (method, outcome)),
-        method,
-    )
+    method = _counterpart(method, outcome) if isinstance(method, str) else method
     composed = _starting_point(method, split_names(trust))
 
-    def changed(composed: Method) -> Method:
-        for kind, names in (("preprocess", preprocess), ("prefilter", prefilter)):
-            if names is not None:
-                chosen = dict.fromkeys(name for name in split_names(names) if name != "none")
-                chain: dict[str, Any] = {
-                    kind: tuple(_swap(composed, kind, name) for name in chosen)
-                }
-                composed = replace(composed, **chain)
-        if classifier is not None:
-            composed = replace(composed, classifier=_swap(composed, "classifier", classifier))
-        if search is not None:
-            composed = replace(composed, search=_swap(composed, "search", search))
-            composed = replace(composed, fitness=_suitable_fitness(composed))
-        if fitness is not None:
-            composed = replace(composed, fitness=_swap(composed, "fitness", fitness))
-        return _with_options(composed, options or {})
+    stages = {
+        "preprocess": preprocess,
+        "prefilter": prefilter,
+        "search": search,
+        "fitness": fitness,
+        "classifier": classifier,
+    }
+
+    def changed(start: Method) -> Method:
+        return _with_options(_with_stages(start, stages), options or {})
 
     folds = []
     for fold in composed.tuned_folds:
@@ -96,6 +86,13 @@ def compose(
     composed = _with_limits(replace(changed(composed), tuned_folds=tuple(folds)), limits)
     _check(composed)
     return composed
+
+
+def _counterpart(name: str, outcome: str) -> str:
+    for spec in registry().components("method"):
+        if (spec.stands_for, spec.outcome) == (name, outcome):
+            return str(spec.name)
+    return name
 
 
 def _starting_point(method: Any, trust: Sequence[str]) -> Method:
@@ -150,6 +147,23 @@ def _from_dict(record: Mapping[str, Any]) -> Method:
     ]
     method = replace(_with_options(method, record.get("options", {})), tuned_folds=tuple(folds))
     return _with_limits(method, {name: record.get(name) for name in limit_names})
+
+
+def _with_stages(method: Method, names: Mapping[str, Any]) -> Method:
+    """Swap in the stages that are named. A new search brings a fitness, unless one is named too."""
+    for kind in (*CHAINED, "classifier", "search", "fitness"):
+        if (given := names[kind]) is None:
+            continue
+        update: dict[str, Any]
+        if kind in CHAINED:
+            chain = dict.fromkeys(name for name in split_names(given) if name != "none")
+            update = {kind: tuple(_swap(method, kind, name) for name in chain)}
+        else:
+            update = {kind: _swap(method, kind, given)}
+        method = replace(method, **update)
+        if kind == "search":
+            method = replace(method, fitness=_suitable_fitness(method))
+    return method
 
 
 def _swap(method: Method, kind: str, name: Any) -> Stage:

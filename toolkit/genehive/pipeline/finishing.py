@@ -5,17 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from genehive.contracts import Ints
-from genehive.method import Method, Stage
+from genehive.method import Method
 from genehive.models.predictor import Predictor
 from genehive.models.rules import Rule
-from genehive.models.steps import Steps, cut_to_panel, split_steps
-from genehive.pipeline.checking import fit_check, further_genes
-from genehive.pipeline.features import Preprocessed
+from genehive.models.steps import TRIAL_SAMPLES, Steps, cut_to_panel, split_steps
+from genehive.pipeline.preprocessed import Preprocessed
 from genehive.pipeline.rehearsing import calibrate, stand_in_folds
 from genehive.pipeline.searching import Found
-
-# Enough to try whether steps can be cut down to the panel.
-_TRIAL_SAMPLES = 20
+from genehive.pipeline.typicality import fit_check, further_genes
 
 
 def build_predictor(
@@ -24,16 +21,13 @@ def build_predictor(
     found: Found,
     rule: Rule,
     *,
-    classifier: Stage,
     choose_again: Callable[[Ints], Ints],
     rng: np.random.Generator,
     checked: bool,
 ) -> tuple[Predictor, Ints]:
     """Return the predictor, and the places of the genes that it reads."""
     training, panel = samples.whole, found.panel
-    calibration, decision = calibrate(
-        method, samples, found, rule, classifier=classifier, choose_again=choose_again, rng=rng
-    )
+    calibration, decision = calibrate(method, samples, found, rule, choose_again, rng)
     sample_steps, gene_steps = _split(samples, panel)
     further = further_genes(samples, panel) if checked and not method.panel_only else panel[:0]
     if sample_steps:
@@ -63,7 +57,7 @@ def _split(samples: Preprocessed, panel: Ints) -> tuple[Steps, Steps]:
     """Return the steps that need every gene, and those that the panel alone goes through."""
     if own := samples.panel_steps(panel):
         return (), own
-    trial = samples.on_rows(samples.rows[:_TRIAL_SAMPLES]).raw().X
+    trial = samples.on_rows(samples.rows[:TRIAL_SAMPLES]).raw().X
     sample_steps, gene_steps = split_steps(samples.steps, trial, panel)
     if (cut := cut_to_panel(sample_steps, trial, panel)) is None:
         return sample_steps, gene_steps

@@ -21,9 +21,9 @@ from genehive.models.rules import Outside, Rule
 from genehive.models.steps import Steps, narrow
 from genehive.pipeline.aligning import align_cohorts, beyond_covariates
 from genehive.pipeline.classifying import fit_classifier, fit_rule, frozen
-from genehive.pipeline.features import Preprocessed
 from genehive.pipeline.finishing import build_predictor
 from genehive.pipeline.prefiltering import run_prefilters
+from genehive.pipeline.preprocessed import Preprocessed
 from genehive.pipeline.preprocessing import fit_steps, preprocessing_plan
 from genehive.pipeline.restraining import restrained
 from genehive.pipeline.searching import Found, SearchRecord, run_search
@@ -106,47 +106,36 @@ def fit_rows(
 ) -> tuple[Fit, Preprocessed]:
     """Fit on these rows alone, and return them preprocessed too: they are costly to make again."""
     training = given if rows is None else given.take_samples(rows)
+    rows = np.arange(len(given.X)) if rows is None else rows
     check_fit(method, training)
     labels = training.y
     columns = np.delete(np.arange(training.X.shape[1]), training.columns_of(method.exclude))
-    training = replace(
-        training.take_genes(columns),
-        y=None if labels is None else training.outcome.renumbered(labels),
-        max_genes=method.max_genes,
-        level_free=bool(method.fitness and method.fitness.spec.level_free),
-        rng=generator(seed, FitStream.PREPROCESS),
-    )
-    clinical = None
-    if training.covariates is not None:
-        clinical = Clinical.fit(training.covariates)
-        training = replace(training, covariates=clinical.transform(training.covariates))
+    training, clinical = _for_stages(method, training.take_genes(columns), seed)
     with one_thread():
         plan, yardsticks = preprocessing_plan(method, training)
         steps, training = fit_steps(plan, training, given.X)
         forced = training.columns_of(list(dict.fromkeys((*method.include, *yardsticks))))
         candidates, found = _choose(method, training, forced, seed, progress)
-        rows = np.arange(len(given.X)) if rows is None else rows
         samples = Preprocessed(given, rows, columns, steps, clinical, replace(training, y=labels))
-        panel, predictor = found.panel[: method.max_genes], None
-        reads = panel
-        if labels is not None:
-            stage = method.classifier.with_options(found.classifier_options)
-            panel, rule = _classify(stage, samples, found.panel, len(forced), seed)
-            rehearsing, rule = (
-                generator(seed, FitStream.REHEARSAL),
-                frozen(rule, samples.features(panel)),
-            )
-            found, rule = restrained(stage, samples, replace(found, panel=panel), rule, rehearsing)
+        if labels is None:
+            found = replace(found, panel=found.panel[: method.max_genes])
+            predictor, reads = None, found.panel
+        else:
+            classifier = method.classifier.with_options(found.classifier_options)
+            rng = generator(seed, FitStream.REHEARSAL)
+            found, rule = _classify(classifier, samples, found, seed)
+            rule = frozen(rule, samples.features(found.panel))
+            found, rule = restrained(classifier, samples, found, rule, rng)
             predictor, reads = build_predictor(
-                method,
+                replace(method, classifier=classifier),
                 samples,
                 found,
                 rule,
-                classifier=stage,
                 choose_again=partial(_choose_again, method, training, forced, seed),
-                rng=rehearsing,
+                rng=rng,
                 checked=checked,
             )
+    panel = found.panel
     if record := found.record:
         record = replace(record, front=[(columns[genes], values) for genes, values in record.front])
     references = np.isin(panel, [*training.columns_of(yardsticks), *found.references])
@@ -189,15 +178,29 @@ def check_fit(method: Method, training: Training) -> None:
         raise InputError("Every gene is excluded. Exclude fewer.")
 
 
+def _for_stages(method: Method, training: Training, seed: Seed) -> tuple[Training, Clinical | None]:
+    """Number the classes from 0, standardise any covariates, and add what the method asks."""
+    training = replace(
+        training,
+        y=None if training.y is None else training.outcome.renumbered(training.y),
+        max_genes=method.max_genes,
+        level_free=bool(method.fitness and method.fitness.spec.level_free),
+        rng=generator(seed, FitStream.PREPROCESS),
+    )
+    if training.covariates is None:
+        return training, None
+    clinical = Clinical.fit(training.covariates)
+    return replace(training, covariates=clinical.transform(training.covariates)), clinical
+
+
 def _choose(
     method: Method, training: Training, forced: Ints, seed: Seed, progress: Progress | None = None
 ) -> tuple[Ints, Found]:
     training = training if training.level_free else align_cohorts(training)
     # A fitness is given the covariates beside the genes; no other stage of the choosing is.
     added = beyond_covariates(training) if method.prefilter or not method.fitness else training
-    candidates = _prefilter(
-        method, replace(added, rng=generator(seed, FitStream.PREFILTER)), forced
-    )
+    filtering = replace(added, rng=generator(seed, FitStream.PREFILTER))
+    candidates = _prefilter(method, filtering, forced)
     searched = training if method.fitness else added
     return candidates, run_search(method, searched, candidates, forced, seed, progress)
 
@@ -216,19 +219,19 @@ def _prefilter(method: Method, training: Training, forced: Ints) -> Ints:
     return free[run_prefilters(method.prefilter, training.take_genes(free))]
 
 
-def _classify(
-    stage: Stage, samples: Preprocessed, panel: Ints, n_forced: int, seed: Seed
-) -> tuple[Ints, Rule]:
-    """Return the panel, which a classifier that selects genes may narrow, and the fitted rule."""
-    y, cap = samples.whole.labels, samples.whole.max_genes
+def _classify(stage: Stage, samples: Preprocessed, found: Found, seed: Seed) -> tuple[Found, Rule]:
+    """Settle the panel, which a classifier that selects genes may narrow, and fit the rule."""
+    training, panel = samples.whole, found.panel
+    cap = training.max_genes
     state = int(generator(seed, FitStream.CLASSIFIER).integers(2**32))
-    if stage.spec.selects_genes and len(np.unique(y)) > 1:
-        classifier = fit_classifier(
-            stage, align_cohorts(samples.whole.take_genes(panel)).X, y, state
-        )
-        read = np.array(list(dict.fromkeys([*range(n_forced), *classifier.columns_])), np.int64)
-        refit = narrow(samples.steps) or samples.clinical or samples.whole.cohorts is not None
-        if not refit and (cap is None or len(read) <= cap):
-            return panel[read], Outside.of(classifier.on_columns(read))
+    if stage.spec.selects_genes and len(np.unique(training.labels)) > 1:
+        offered = align_cohorts(training.take_genes(panel))
+        classifier = fit_classifier(stage, offered.X, training.labels, state)
+        wanted = dict.fromkeys([*range(len(found.forced)), *classifier.columns_])
+        read = np.array(list(wanted), np.int64)
         panel = panel[read]
-    return panel[:cap], fit_rule(stage, samples.features(panel[:cap]), state)
+        refit = narrow(samples.steps) or samples.clinical or training.cohorts is not None
+        if not refit and (cap is None or len(panel) <= cap):
+            return replace(found, panel=panel), Outside.of(classifier.on_columns(read))
+    panel = panel[:cap]
+    return replace(found, panel=panel), fit_rule(stage, samples.features(panel), state)

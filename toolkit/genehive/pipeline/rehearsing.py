@@ -20,9 +20,9 @@ from genehive.outcomes import Outcome
 from genehive.outcomes.classes import as_classes
 from genehive.pipeline.aligning import beyond_covariates
 from genehive.pipeline.classifying import fit_rule
-from genehive.pipeline.features import Preprocessed
 from genehive.pipeline.folds import stratified_splits
 from genehive.pipeline.prefiltering import top_genes
+from genehive.pipeline.preprocessed import Preprocessed
 from genehive.pipeline.searching import Found
 
 _INNER_FOLDS = 5
@@ -40,8 +40,6 @@ def calibrate(
     samples: Preprocessed,
     found: Found,
     rule: Rule,
-    *,
-    classifier: Stage,
     choose_again: Callable[[Ints], Ints],
     rng: np.random.Generator,
 ) -> tuple[Calibration | None, Decision | None]:
@@ -50,8 +48,8 @@ def calibrate(
     target = method.sensitivity or method.specificity
     if method.threshold and not rule.gives_probabilities:
         raise InputError(
-            f"The classifier {classifier.name} gives no probabilities to set a threshold on. "
-            "Use --sensitivity or --specificity, or another classifier."
+            f"The classifier {method.classifier.name} gives no probabilities to set a threshold "
+            "on. Use --sensitivity or --specificity, or another classifier."
         )
     if not (rule.gives_probabilities or target) or len(rule.classes) < 2:
         return None, None
@@ -59,7 +57,7 @@ def calibrate(
     if target and not found.inner_folds:
         # A promised rate has to hold for this very search, whatever that costs.
         folds = [fold._replace(genes=choose_again(fold.train)) for fold in folds]
-    rows, evidence = rehearse(classifier, samples, folds, rule.classes)
+    rows, evidence = rehearse(method.classifier, samples, folds, rule.classes)
     y, calibration = np.searchsorted(rule.classes, training.labels), None
     if rule.gives_probabilities:
         calibration = Calibration.fit(evidence, y[rows], np.bincount(y) / len(y))

@@ -15,7 +15,7 @@ from genehive.method import Stage
 from genehive.models.rules import Linear, Pairwise, Projected, Risk, Rule
 from genehive.outcomes import Tested
 from genehive.pipeline.classifying import fit_rule, frozen
-from genehive.pipeline.features import Preprocessed
+from genehive.pipeline.preprocessed import Preprocessed
 from genehive.pipeline.rehearsing import stand_in_folds
 from genehive.pipeline.searching import Found
 

@@ -8,9 +8,9 @@ import pandas as pd
 from genehive.arrays import Bools
 from genehive.dataset import Dataset
 from genehive.errors import counted
+from genehive.values.kinds import LAST_CYCLE
 
 GAPS = ("undetected", "unmeasured")
-_LAST_CYCLE = 40.0
 _EARLIEST_LAST_CT = 28.0
 """Ct values that all come before this cycle are differences from a reference gene."""
 
@@ -26,7 +26,7 @@ def undetected_level(dataset: Dataset) -> float:
     if kind != "ct":
         return float(np.fmin.reduce(X, None, where=detected, initial=np.nan)) - 1
     latest = float(np.fmax.reduce(X, None, where=detected, initial=np.nan))
-    return latest + 1 if latest < _EARLIEST_LAST_CT else float(np.fmax(latest, _LAST_CYCLE))
+    return latest + 1 if latest < _EARLIEST_LAST_CT else float(np.fmax(latest, LAST_CYCLE))
 
 
 def as_undetected(dataset: Dataset, cells: Bools | None = None) -> Dataset:

@@ -234,7 +234,7 @@ class _Writer:
 
 def _noun(dataset: Dataset) -> str:
     """What the columns are, so far as can be told."""
-    if dataset.values.scale == "counts" or dataset.values.log_base:
+    if dataset.values.of_reads:
         return "gene"
     symbols = () if dataset.symbols is None else dataset.symbols.dropna()
     return "probe" if len(set(symbols)) < (1 - _REPEATED_SYMBOLS) * len(symbols) else "feature"

@@ -13,8 +13,8 @@ from genehive.contracts import Training
 from genehive.dataset import Dataset
 from genehive.models.steps import Steps
 from genehive.pipeline.aligning import align_cohorts
-from genehive.pipeline.features import Preprocessed
 from genehive.pipeline.fitting import Fit
+from genehive.pipeline.preprocessed import Preprocessed
 from genehive.results.substitutes import Substitute, substitutes
 from genehive.values.logs import log_like
 
@@ -144,7 +144,7 @@ def _logarithms(dataset: Dataset, fitted: Fit, relative: bool) -> Floats:
     some = X[:, fitted.columns[:: 1 + len(fitted.columns) * len(X) // _CELLS_FOR_LEVELS]]
     values, yardstick = X[:, fitted.panel], X[:, fitted.references] if relative else some
     levelled = relative or not all(step.transform.per_gene for step in fitted.steps)
-    if kind.scale not in ("counts", "linear"):
+    if not kind.is_linear:
         levels = pd.DataFrame(log_like(yardstick, kind)).mean(axis=1).to_numpy() if levelled else 0
         return log_like(values, kind) - np.c_[levels] if kind.scale == "log" else np.nan * values
     background = _background(np.hstack([some, values]))
@@ -171,7 +171,7 @@ def _gaps(logs: Floats, dataset: Dataset, classes: pd.Series) -> Floats:
 def _detection_rates(dataset: Dataset, panel: Ints) -> Floats:
     """The share of samples with a value that is not missing, undetected, or zero on its scale."""
     X, kind = dataset.X.to_numpy()[:, panel], dataset.values
-    if kind.scale in ("counts", "linear"):
+    if kind.is_linear:
         detected = X > 0
     else:  # logarithms of 1 + count, which have no negative values, are zero without a read
         detected = ~np.isnan(X) & ((X != 0) | (kind.scale != "log") | (X < 0).any(axis=0))

@@ -21,6 +21,7 @@ from genehive.registry import registry
 _LIBRARIES = ("genehive", "numpy", "scipy", "scikit-learn", "numba", "pymoo", "deap")
 _INSTALLED = sysconfig.get_path("purelib")
 _IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
+_first_seen: dict[str, str] = {}
 
 
 @cache
@@ -53,9 +54,6 @@ class CodeState:
             now = sha256(b"".join(_sources(package, set()))).hexdigest()
             self._digests[package] = _first_seen.setdefault(package, now), now
         return self._digests[package]
-
-
-_first_seen: dict[str, str] = {}
 
 
 def _package(spec: CodeSpec) -> str:

@@ -114,16 +114,13 @@ class Prepared:
 
     def named(self, method: Method) -> Method:
         """Turn the files, symbols and other spellings in its lists of genes into columns."""
-        include, exclude = (
-            self._columns("--include", method.include),
-            self._columns("--exclude", method.exclude),
-        )
+        include = self._columns("--include", method.include)
+        exclude = self._columns("--exclude", method.exclude)
         if len(exclude) == self._given.X.shape[1]:
             raise InputError("Every gene is excluded. Exclude fewer.")
-        if include := include or self._columns("--signature", method.signature):
-            method = replace(
-                method, max_genes=len(include) if method.signature else method.max_genes
-            )
+        if method.signature:
+            include = self._columns("--signature", method.signature)
+            method = replace(method, max_genes=len(include) or method.max_genes)
         return compose(method, include=include, exclude=exclude, signature=())
 
     def _columns(self, option: str, names: tuple[str, ...]) -> list[str]:
@@ -157,16 +154,15 @@ class Prepared:
                 + where_labels_are(dataset)
             )
         exposure = self.exposures.get(method.tuned_on)
-        plain = replace(method, tuned_on=(), tuned_folds=())
-        folds = [
-            self.pair(plain.with_stages_of(each.method)) for each in method.tuned_folds if exposure
-        ]
-        method, settings = plain, plain.to_dict() | {"name": None}
+        tuned_folds = method.tuned_folds if exposure else ()
+        method = replace(method, tuned_on=(), tuned_folds=())
+        folds = [self.pair(method.with_stages_of(each.method)) for each in tuned_folds]
+        settings = method.to_dict() | {"name": None}
         # Preparing the samples may have dropped some.
         method = replace(method, exclude=tuple(dataset.X.columns.intersection(method.exclude)))
         check_fit(method, self.training)
         check_decision(method, self.training.outcome)
-        preprocessing_plan(method, self.training)
+        preprocessing_plan(method, self.training)  # for its refusals
         knowledge = self._knowledge if alone or method.search.spec.resources else None
         resources = load_resources(method, dataset.X.columns.tolist(), knowledge)
         known = _fingerprint(resources)

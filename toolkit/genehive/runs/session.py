@@ -14,6 +14,7 @@ from typing import Any, Self
 from genehive.contracts import Training
 from genehive.files import digest
 from genehive.options import Option
+from genehive.runs.attempts import Attempt, Failure
 from genehive.runs.forecast import Forecast
 from genehive.runs.jobs import Crash, Job
 from genehive.runs.preparing import PlannedFit
@@ -49,16 +50,6 @@ class Setting:
             self.status(message)
 
 
-@dataclass(frozen=True)
-class Failure:
-    """Stands for the result of a fit that raised an error."""
-
-    message: str
-
-
-Attempt = FoldResult | Failure
-
-
 class Session:
     """A command under way.
 
@@ -73,7 +64,9 @@ class Session:
         forecast: Forecast,
         study: tuple[str, str] | None = None,
     ) -> None:
-        self.workers, self.workspace, self.show = setting.workers(), workspace, setting.show
+        self.workers = setting.workers()
+        self.workspace = workspace
+        self.show = setting.show
         self._tracker = Tracker(setting.tracking_uri) if setting.track else None
         self._forecast, self._study = forecast, study
         self._children: dict[str, Run] = {}
@@ -114,13 +107,10 @@ class Session:
     ) -> Iterator[tuple[int, Attempt]]:
         """Yield each fit's position and result: the stored ones, then the rest as they finish."""
         for index, record in self._completed([each.job for each in fits], doing):
-            failed = "error" in record
-            yield (
-                index,
-                Failure(record["error"])
-                if failed
-                else FoldResult.from_dict(fits[index].fold, record),
-            )
+            if "error" in record:
+                yield index, Failure(record["error"])
+            else:
+                yield index, FoldResult.from_dict(fits[index].fold, record)
 
     def attempts(self, fits: Sequence[PlannedFit], doing: str = "") -> list[Attempt]:
         found = dict(self.as_completed(fits, doing))
@@ -194,7 +184,8 @@ class Session:
                     raise ChildProcessError(f"A fit failed. {result.message} Try --jobs 1.")
                 record = {"error": result.message} if isinstance(result, Crash) else result
                 self._warn_once(record.pop("warnings", ()))
-                self.workspace.save(key := work[position].key, record)
+                key = work[position].key
+                self.workspace.save(key, record)
                 self._fresh.add(key)
                 if "error" not in record:
                     self._forecast.fitted(record["seconds"])
@@ -203,11 +194,9 @@ class Session:
 
 
 def _kinds(caught: list[warnings.WarningMessage]) -> list[tuple[type[Warning], str]]:
-    return list(
-        dict.fromkeys(
-            (each.category, str(each.message).strip().partition("\n")[0]) for each in caught
-        )
-    )
+    """The category and the first line of each distinct warning."""
+    kinds = ((each.category, str(each.message).strip().partition("\n")[0]) for each in caught)
+    return list(dict.fromkeys(kinds))
 
 
 def _noting_warnings(

@@ -14,9 +14,9 @@ from genehive.method import Method
 from genehive.models.adapting import adapt_predictor
 from genehive.outcomes import Answers, Tested
 from genehive.pipeline.classifying import fit_rule
-from genehive.pipeline.features import Preprocessed
 from genehive.pipeline.fitting import Fit, fit_rows, one_thread
 from genehive.pipeline.prefiltering import top_genes
+from genehive.pipeline.preprocessed import Preprocessed
 from genehive.pipeline.seeds import FitStream, generator
 from genehive.validation.plan import OuterFold
 

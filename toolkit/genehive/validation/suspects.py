@@ -92,11 +92,10 @@ def _of_the_assay(dataset: Dataset, training: Training, used: Ints) -> Iterator[
     others = technical.spaced(np.delete(np.arange(X.shape[1]), used), len(X))
     used = technical.spaced(used, len(X))
     some, in_panels = X.take(others, axis=1), X.take(used, axis=1)
-    of_reads = values.scale == "counts" or values.log_base is not None
     level = technical.shared_level(some, values, training.cohorts) if len(others) else None
     if level is not None:
         populations = training.outcome.populations(training.labels)
-        name = "sequencing depth" if of_reads else "overall brightness"
+        name = "sequencing depth" if values.of_reads else "overall brightness"
         folds, difference = technical.fold_change(level, populations), None
         if folds:  # Logarithms do not say what their base is.
             difference = f"in {name}" if values.kind == "log" else f"{folds:.1f}-fold in {name}"

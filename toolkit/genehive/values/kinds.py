@@ -13,6 +13,8 @@ _SCALES = {"tpm": "counts", "intensity": "linear", "ct": "log"}
 _CELLS_EXAMINED, _SAMPLES_EXAMINED = 40_000, 32
 _MOST_LEVELS = 20
 LARGEST_LOG = 50
+LAST_CYCLE = 40.0
+"""Where a qPCR run usually ends."""
 # Shares of the values that tie at the lowest: a floor of intensities, and genes without reads.
 _PILED_AT_A_FLOOR, _FEWEST_ZEROS = 0.02, 0.01
 _LEAST_TOP_TPM = 1000
@@ -49,6 +51,16 @@ class Values:
     def scale(self) -> str:
         """The coarser ``counts``, ``linear``, ``log`` or ``discrete``."""
         return _SCALES.get(self.kind, self.kind)
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether a value doubles when expression does."""
+        return self.scale in ("counts", "linear")
+
+    @property
+    def of_reads(self) -> bool:
+        """Whether they come from sequencing reads, so that a sample's level is its depth."""
+        return self.scale == "counts" or self.log_base is not None
 
 
 def recognise_values(

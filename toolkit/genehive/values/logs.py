@@ -10,7 +10,7 @@ def log_like(X: Floats, values: Values) -> Floats:
     """Return values that rise by about one when expression doubles, each from itself alone."""
     if values.kind == "ct":
         return -X
-    if values.scale in ("counts", "linear"):
+    if values.is_linear:
         logs = np.maximum(X, 0.0)
         logs += 1.0
         return np.log2(logs, out=logs)

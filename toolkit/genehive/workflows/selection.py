@@ -21,7 +21,7 @@ from genehive.pipeline.seeds import SEED, RunStream, child_seed
 from genehive.results.genes import Expression
 from genehive.results.signal import signal_of
 from genehive.results.tables import panel_table, predictions_table
-from genehive.runs.figures import successes
+from genehive.runs.attempts import successes
 from genehive.runs.forecast import Forecast
 from genehive.runs.preparing import Pairing, Prepared
 from genehive.runs.session import Session

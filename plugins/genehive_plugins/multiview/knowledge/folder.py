@@ -13,6 +13,7 @@ from scipy import sparse
 
 from genehive.contracts import Training
 from genehive.errors import InputError
+from genehive.files import write_text
 from genehive.reading.matching import match_genes
 from genehive.reading.names import unsuffixed
 from genehive_plugins.multiview.distances import UNKNOWN, Distances, Genes
@@ -72,9 +73,8 @@ class Knowledge:
     def write_manifest(self) -> None:
         """Switch the folder to this knowledge in one step, once its arrays are there."""
         record = {"format": FORMAT, **asdict(self)}
-        draft = record.pop("folder") / f"{MANIFEST}.{self.checksum}"
-        draft.write_text(json.dumps(record), encoding="utf-8")
-        draft.replace(self.folder / MANIFEST)
+        del record["folder"]
+        write_text(json.dumps(record), self.folder / MANIFEST)
 
     def summary(self) -> list[str]:
         """Say, in lines for the user, how much each source covers."""

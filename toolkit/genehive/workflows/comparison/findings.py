@@ -11,9 +11,9 @@ import pandas as pd
 
 from genehive.files import digest
 from genehive.method import Method
-from genehive.runs.figures import figures_of, first_error, successes, tracked
+from genehive.runs.attempts import Attempt, first_error, successes
 from genehive.runs.preparing import PlannedFit, Prepared
-from genehive.runs.session import Attempt
+from genehive.runs.summaries import figures_of, tracked
 from genehive.runs.tracking import Run
 from genehive.runs.tracking.runs import name_of
 from genehive.validation.estimate import fold_scores

@@ -9,10 +9,11 @@ import numpy as np
 from genehive.files import digest
 from genehive.method import Method, TunedFold
 from genehive.results.tuning import Tuning
-from genehive.runs.figures import figures_of, first_error, successes, tracked
+from genehive.runs.attempts import first_error, successes
 from genehive.runs.forecast import Forecast
 from genehive.runs.preparing import PlannedFit
 from genehive.runs.session import Session, Setting
+from genehive.runs.summaries import figures_of, tracked
 from genehive.runs.tracking import Run
 from genehive.runs.tracking.location import resolve_uri
 from genehive.runs.tracking.runs import metrics_of

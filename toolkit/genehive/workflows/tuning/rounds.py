@@ -8,9 +8,10 @@ from typing import Any
 from genehive.errors import InputError
 from genehive.files import digest
 from genehive.method import Method
-from genehive.runs.figures import figures_of, first_error, successes, tracked
+from genehive.runs.attempts import Attempt, Failure, first_error, successes
 from genehive.runs.preparing import PlannedFit, Prepared
-from genehive.runs.session import Attempt, Failure, Session
+from genehive.runs.session import Session
+from genehive.runs.summaries import figures_of, tracked
 from genehive.validation.estimate import fold_shares
 from genehive.validation.outer import FoldResult
 from genehive.validation.plan import OuterFold

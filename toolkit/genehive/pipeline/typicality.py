@@ -11,7 +11,7 @@ from genehive.models.predictor import normalising
 from genehive.models.profile import FEWEST_GENES, MOST_GENES, MOST_SAMPLES, Profile, evenly
 from genehive.models.steps import Steps, apply_steps
 from genehive.models.typicality import Typicality, are_flat, bounds, panel_measures
-from genehive.pipeline.features import Preprocessed
+from genehive.pipeline.preprocessed import Preprocessed
 from genehive.registry import registry
 from genehive.values import Values
 
@@ -61,8 +61,9 @@ def fit_check(
     if len(further) and len(patients := _one_of_each(samples, populations)) >= _FEWEST_PATIENTS:
         chosen = samples.rows[patients[_across(populations[patients], MOST_SAMPLES)]]
         X = given.X[np.ix_(chosen, samples.columns[further])]
-        is_linear = given.values.scale in ("counts", "linear")
-        profile, measures = Profile.fit(X, places, linear=is_linear, has_level=not steps)
+        profile, measures = Profile.fit(
+            X, places, linear=given.values.is_linear, has_level=not steps
+        )
     usual, limits = bounds(panel_measures(centroids, own), np.vstack(held_out), measures)
     if given.cohorts is not None:
         limits *= _ACROSS_LABORATORIES
@@ -95,10 +96,9 @@ def _normaliser(
 
     values = given.values
     for step in steps:
-        values = (
-            Values(gives) if (gives := registry().get("preprocess", step.name).gives) else values
-        )
-    return rows, normalised, values.scale in ("counts", "linear")
+        if gives := registry().get("preprocess", step.name).gives:
+            values = Values(gives)
+    return rows, normalised, values.is_linear
 
 
 def _changes(steps: Steps) -> bool:
@@ -108,7 +108,8 @@ def _changes(steps: Steps) -> bool:
 
 def _across(populations: Ints, most: int) -> Ints:
     """Return up to about ``most`` rows, spread evenly over the populations and missing none."""
-    order, firsts = populations.argsort(kind="stable"), np.unique(populations, return_index=True)[1]
+    order = populations.argsort(kind="stable")
+    firsts = np.unique(populations, return_index=True)[1]
     return np.union1d(order[evenly(len(order), most)], firsts)
 
 

@@ -1,6 +1,6 @@
 """A method's figures over its fits, under the names that a selection's result gives them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from statistics import median
 from typing import Any
 
@@ -8,8 +8,8 @@ import numpy as np
 
 from genehive.method import Method
 from genehive.outcomes.metrics import mean_or_none
+from genehive.runs.attempts import Attempt, first_error, successes
 from genehive.runs.preparing import Prepared
-from genehive.runs.session import Attempt, Failure
 from genehive.runs.tracking import Run
 from genehive.runs.tracking.runs import curves_of, metrics_of, params_of
 from genehive.validation.confounders import confounders
@@ -24,14 +24,6 @@ from genehive.validation.outer import FoldResult
 from genehive.validation.plan import identity_of
 
 
-def successes(attempts: Iterable[Attempt]) -> list[FoldResult]:
-    return [attempt for attempt in attempts if isinstance(attempt, FoldResult)]
-
-
-def first_error(attempts: Iterable[Attempt]) -> str | None:
-    return next((each.message for each in attempts if isinstance(each, Failure)), None)
-
-
 def figures_of(
     prepared: Prepared,
     folds: Sequence[FoldResult],
@@ -39,24 +31,24 @@ def figures_of(
     batches: Sequence[FoldResult] = (),
 ) -> dict[str, Any]:
     """Take the panel's and the search's figures from ``fits``, and held-out ones from the rest."""
-    training, cohorts = prepared.training, prepared.dataset.cohorts
-    held_out = held_out_figures(folds, training) if folds else {}
+    dataset, training = prepared.dataset, prepared.training
     across = held_out_score(uncut(batches), training) if batches else None
-    brief = {
-        key: each
-        for key, each in held_out.items()
-        if key in ("interval", "without_cut_off") or not isinstance(each, list | dict)
-    }
+    held_out = confounded = cohorts = None
+    if folds:
+        held_out = {
+            key: each
+            for key, each in held_out_figures(folds, training).items()
+            if key in ("interval", "without_cut_off") or not isinstance(each, list | dict)
+        }
+        confounded = confounders(dataset, training, uncut(folds), across_batches=across)
+        if dataset.cohorts is not None and folds[0].fold.cohort:
+            cohorts = left_out_figures(folds, sorted(set(dataset.cohorts)), training, "cohort")
     return {
-        "held_out": brief or None,
-        "folds": identity_of([each.fold for each in folds], prepared.dataset.X.index),
+        "held_out": held_out,
+        "folds": identity_of([each.fold for each in folds], dataset.X.index),
         "batches": {training.outcome.measure: across} if batches else None,
-        "confounders": confounders(prepared.dataset, training, uncut(folds), across_batches=across)
-        if folds
-        else None,
-        "cohorts": left_out_figures(folds, sorted(set(cohorts)), training, "cohort")
-        if cohorts is not None and folds and folds[0].fold.cohort
-        else None,
+        "confounders": confounded,
+        "cohorts": cohorts,
         "stability": stability_of(folds, training) if folds else None,
         "genes": float(np.mean([len(fit.panel) for fit in fits])),
         "search": {
