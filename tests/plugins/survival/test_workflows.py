@@ -120,3 +120,11 @@ def test_methods_are_compared_by_their_usual_names(prognostic, tmp_path):
 def test_leaving_one_out_is_refused_since_it_leaves_no_pair(prognostic):
     with pytest.raises(InputError, match="pairs of patients"):
         select(cohort(*prognostic()), folds="loo")
+
+
+def test_the_methods_say_that_a_withheld_risk_counts_as_a_guess(prognostic):
+    X, y = prognostic()
+    X.iloc[0] = np.nan
+    X.iloc[0, -1] = 8.0
+    page = (select(cohort(X, y)).folder / "report.html").read_text(encoding="utf-8")
+    assert "of the predictions, each of which counted as a guess." in page

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from genehive.dataset import Dataset
-from genehive.errors import InputError, counted
+from genehive.errors import InputError, counted, joined
 from genehive.method import CHAINED, STAGES
 from genehive.models.steps import Steps
 from genehive.pipeline.composing import compose
@@ -119,7 +119,7 @@ class _Writer:
         if self.dataset.has_outcome:
             yield f"Predictions were made with {self._phrases('classifier')}."
         if covariates := [each.name for each in self.dataset.encoding]:
-            yield f"The model also took {_and(covariates)} as clinical information."
+            yield f"The model also took {joined(covariates)} as clinical information."
         yield from filter(None, [decision_rule(method)])
 
     def panel(self) -> Iterator[str]:
@@ -154,7 +154,10 @@ class _Writer:
         )
         yield from view_of(outcome).methods(outcome, held_out)
         if withheld := held_out["withheld"]:
-            yield f"Predictions withheld by quality checks ({withheld:.1%}) counted as errors."
+            yield (
+                f"Quality checks withheld {withheld:.1%} of the predictions, each of which "
+                f"counted as {outcome.withheld_counts_as}."
+            )
         if controls := result.controls:
             rivals = {
                 "top_ranked": f"as many top-ranked {self.noun}s",
@@ -163,7 +166,9 @@ class _Writer:
                 "clinical": "the clinical information alone",
             }
             uncut = " without a cut-off" if "without_cut_off" in held_out else ""
-            reached = _and([f"{shown(score)} with {rivals[of]}" for of, score in controls.items()])
+            reached = joined(
+                [f"{shown(score)} with {rivals[of]}" for of, score in controls.items()]
+            )
             yield f"On the same splits, control models{uncut} reached {reached}."
         yield from self._checks()
 
@@ -182,7 +187,7 @@ class _Writer:
         if result.signal == "not-shown":
             yield "Performance was not shown to exceed chance."
         elif result.signal == "confounded" and result.confounders:
-            yield f"The result could not be separated from {_and(result.confounders['by'])}."
+            yield f"The result could not be separated from {joined(result.confounders['by'])}."
 
     @property
     def _given(self) -> bool:
@@ -204,7 +209,7 @@ class _Writer:
     def _named(self, genes: Sequence[str], most: int) -> str:
         if len(genes) > most:
             return f"{len(genes):,} listed {self.noun}s"
-        return _and([self.names.get(gene, gene) for gene in genes])
+        return joined([self.names.get(gene, gene) for gene in genes])
 
     def _phrases(self, kind: str, joint: str = "") -> str:
         stages = [stage for own, stage in stages_of(self.result.method) if own == kind]
@@ -242,9 +247,5 @@ def _noun(dataset: Dataset) -> str:
 
 def _setting(value: Any) -> str:
     if isinstance(value, list):
-        return _and([str(each) for each in value])
+        return joined([str(each) for each in value])
     return f"{value:g}" if isinstance(value, float) else str(value)
-
-
-def _and(texts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
