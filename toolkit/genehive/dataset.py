@@ -15,8 +15,15 @@ from genehive.outcomes import Classes, Outcome, Survival, follow_up
 from genehive.values import Values, recognise_values
 
 BY_SAMPLE = (
-    *("X", "y", "groups", "batches", "annotations"),
-    *("survival", "covariates", "cohorts", "undetected"),
+    "X",
+    "y",
+    "groups",
+    "batches",
+    "annotations",
+    "survival",
+    "covariates",
+    "cohorts",
+    "undetected",
 )
 """The parts of a ``Dataset`` that have a row for each sample."""
 

@@ -122,7 +122,8 @@ def _best_pairs(X: Floats, y: Ints, pools: list[Ints], *, by_rank: bool) -> Iter
 
 def _pair_scores(X: Floats, inside: Bools) -> Floats:
     """Return, genes by genes, how much more often the first is the higher ``inside`` than out."""
-    wins, step = np.zeros((2, X.shape[1], X.shape[1])), 1 + _BLOCK_CELLS // X.shape[1] ** 2
+    wins = np.zeros((2, X.shape[1], X.shape[1]))
+    step = 1 + _BLOCK_CELLS // X.shape[1] ** 2
     for side, values in zip(wins, (X[inside], X[~inside]), strict=True):
         for start in range(0, len(values), step):
             block = values[start : start + step]

@@ -42,7 +42,8 @@ def _grid(file: pq.ParquetFile) -> Grid:
             places[name].append(place)
 
     numbers = np.empty((len(header), height))
-    wanted, step = list(places), min(_MOST_COLUMNS_AT_ONCE, 1 + _CELLS_AT_ONCE // (height + 1))
+    wanted = list(places)
+    step = min(_MOST_COLUMNS_AT_ONCE, 1 + _CELLS_AT_ONCE // (height + 1))
     for start in range(0, len(wanted), step):
         part = file.read(wanted[start : start + step], use_threads=False)
         for name, column in zip(part.column_names, part.columns, strict=True):
@@ -66,7 +67,8 @@ def _index(schema: pa.Schema, height: int) -> tuple[list[str], dict[int, list[st
     if not levels or isinstance(levels[0], str):
         # A file keeps this description even after its rows or columns were cut.
         return [name for name in levels if schema.get_field_index(name) >= 0], {}
-    name, rows = levels[0]["name"], range(*map(levels[0].get, ("start", "stop", "step")))
+    name = levels[0]["name"]
+    rows = range(*map(levels[0].get, ("start", "stop", "step")))
     if len(rows) != height or (name is None and rows == range(height)):
         return [], {}
     return [names.as_text(name)], {0: list(map(str, rows))}

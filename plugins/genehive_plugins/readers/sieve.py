@@ -25,11 +25,9 @@ def sift(
     Those include the ``verbatim`` columns. Returns None unless every line has every column.
     """
     size = rows * len(verbatim)
-    numbers, places, offsets = (
-        np.empty(size),
-        np.empty(size, np.int64),
-        np.empty(size + 1, np.int64),
-    )
+    numbers = np.empty(size)
+    places = np.empty(size, np.int64)
+    offsets = np.empty(size + 1, np.int64)
     text = np.empty(len(data), np.uint8)
     marks = ord(separator), ord("," if decimal == "comma" else ".")
     left = _sift(np.frombuffer(data, np.uint8), verbatim, *marks, numbers, places, offsets, text)

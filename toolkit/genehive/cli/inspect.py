@@ -27,7 +27,9 @@ def command(data: tuple[str, ...], as_json: bool, **read_options: Any) -> None:
 
         status("Reading the data")
         dataset = read(data if len(data) > 1 else data[0], needs_labels=False, **read_options)
-        found, stops, columns = inspect(dataset), list(doubts(dataset)), column_overview(dataset)
+        found = inspect(dataset)
+        stops = list(doubts(dataset))
+        columns = column_overview(dataset)
     if as_json:
         more = {"notes": dataset.notes, "columns": columns, "stops": stops}
         click.echo(json.dumps(found.to_dict() | more, indent=2))
@@ -48,7 +50,7 @@ def command(data: tuple[str, ...], as_json: bool, **read_options: Any) -> None:
         "Batches": dataset.batches is not None and listing(dataset.batches.unique()),
         "Symbols": len(symbols) and f"for {len(symbols):,} genes",
         "Missing": f"{found.missing:,} values ({found.missing / dataset.X.size:.1%})",
-        "Scale": found.scale + f" ({found.values})" * (found.values != found.scale),
+        "Scale": found.scale if found.values == found.scale else f"{found.scale} ({found.values})",
     }
     lines = [dataset.name, *(f"  {name:<9}{fact}" for name, fact in facts.items() if fact)]
     findings = [*stops, *(finding.message for finding in found.findings)]

@@ -51,7 +51,8 @@ def command(run_dir: str, data: Any, out: str | None, report: str | None, **opti
             parts = (called.model, called.cohort, called.calls, called.notes)
             record = report_cohort(run_dir, *parts, out=report, **tracking)
             places.append(f"The report is in {record.folder}")
-            places += [f"MLflow run: {record.tracking}"] * bool(record.tracking)
+            if record.tracking:
+                places.append(f"MLflow run: {record.tracking}")
     table = called.calls.reset_index()
     if destination:
         destination.parent.mkdir(parents=True, exist_ok=True)

@@ -60,10 +60,11 @@ def _survey(dataset: Dataset) -> tuple[Dataset, Inspection, int]:
         findings.append(Finding("restates-label", message, genes=names))
     clinical = [gene for each in findings if each.kind == "stray-columns" for gene in each.genes]
     kept = ~aside | aside.all()
-    dataset, varies = _keeping(dataset, np.flatnonzero(kept), clinical), (varies & ~aside)[kept]
+    dataset = _keeping(dataset, np.flatnonzero(kept), clinical)
+    varies = (varies & ~aside)[kept]
 
     X = dataset.X.to_numpy(np.float64)
-    sums = genes.fingerprints(X)
+    sums = genes.gene_sums(X)
     gappy = np.flatnonzero(np.isnan(sums).any(axis=0))
     gaps = np.isnan(X if len(gappy) == X.shape[1] else X.take(gappy, axis=1))
     examined = technical.spaced(np.flatnonzero(varies), len(X))

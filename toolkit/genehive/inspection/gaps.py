@@ -42,7 +42,8 @@ def gap_findings(
     rates = counts.sum(axis=0) / sizes.sum()
     squares = ((counts - sizes * rates) ** 2 / sizes).sum(axis=0) / (rates * (1 - rates)).clip(1e-9)
     # Wilson and Hilferty's approximation to chi-square, corrected for the number of genes.
-    freedom, z = len(members) - 1, -NormalDist().inv_cdf(_FALSE_FINDINGS / len(columns))
+    freedom = len(members) - 1
+    z = -NormalDist().inv_cdf(_FALSE_FINDINGS / len(columns))
     limit = freedom * (1 - 2 / (9 * freedom) + z * np.sqrt(2 / (9 * freedom))) ** 3
     if found := dataset.X.columns[columns[squares > limit]].tolist():
         yield Finding(

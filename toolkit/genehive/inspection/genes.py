@@ -38,7 +38,7 @@ def restates_label(values: Floats, y: Ints, varying: Ints) -> Ints:
     return columns[varies(left) & ~np.any(mixed, axis=0) & (np.isnan(left).mean(axis=0) < 0.2)]
 
 
-def fingerprints(values: Floats) -> Floats:
+def gene_sums(values: Floats) -> Floats:
     """Sum each gene over three sets of samples, in one pass. A gene with a gap gets NaN."""
     with np.errstate(over="ignore", invalid="ignore"):
         return np.array([values[start::3].sum(axis=0) for start in range(3)])

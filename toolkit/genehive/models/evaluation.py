@@ -71,9 +71,8 @@ class Evaluation:
         return f"{self.outcome.label.capitalize()} {self._with_interval(self.score or 0.0)}."
 
     def _with_interval(self, score: float) -> str:
-        return "{} (95% interval {} to {})".format(
-            *map(self.outcome.shown, (score, *self.interval))
-        )
+        span = self.outcome.shown_span(self.interval)
+        return f"{self.outcome.shown(score)} (95% interval {span})"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -163,7 +162,9 @@ def _of_classes(
 def _measured(
     outcome: Outcome, cohort: Dataset, truth: Any, known: Bools, calls: pd.DataFrame, seen: Bools
 ) -> dict[str, Any]:
-    table, y, groups = calls[known].drop(columns="reason"), truth[known], codes(cohort.groups)
+    table = calls[known].drop(columns="reason")
+    y = truth[known]
+    groups = codes(cohort.groups)
     scores = table.select_dtypes("number")
     (named,) = table.columns.difference(scores.columns)
     called = pd.Index(outcome.call_names).get_indexer(table[named])

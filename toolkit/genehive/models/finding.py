@@ -15,7 +15,7 @@ from genehive.reading.matching import Matches, match_genes
 _ENOUGH_BY_NAME, _ENOUGH_BY_SYMBOL = 0.5, 0.25
 
 
-class Found(NamedTuple):
+class Located(NamedTuple):
     """The cohort's values for the model's genes, NaN for an absent one, and what to say of that."""
 
     X: Floats
@@ -24,9 +24,9 @@ class Found(NamedTuple):
     notes: list[str]
 
 
-def find_genes(
+def locate_genes(
     predictor: Predictor, genes: Sequence[str], symbols: Sequence[str], cohort: Dataset
-) -> Found:
+) -> Located:
     matches, panel = _match(genes, symbols, cohort), predictor.panel
     found = matches.found
     if lost := [column for column in panel if not found[column]]:
@@ -49,11 +49,11 @@ def find_genes(
         # Another probe may stand in for a panel gene, but says nothing about a sample's tissue.
         X[:, np.setdiff1d(list(matches.probes), panel).astype(np.int64)] = np.nan
         by_symbol = any(column in matches.probes for column in panel.tolist())
-    notes = ["The names differ, so genes were matched by symbol."] * by_symbol
+    notes = ["The names differ, so genes were matched by symbol."] if by_symbol else []
     if predictor.sample_steps and not found.all():
         notes.append(f"The data have {have}; those were used to normalise.")
     undetected = None if cohort.undetected is None else cohort.undetected[:, matches.places] & found
-    return Found(X, undetected, by_symbol, notes)
+    return Located(X, undetected, by_symbol, notes)
 
 
 def lacks_a_profile(genes: Sequence[str], symbols: Sequence[str], cohort: Dataset) -> bool:

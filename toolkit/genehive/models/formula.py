@@ -45,9 +45,9 @@ def formula_text(
     )
     totals = ", ".join(f"{name} = {each @ [*x, 1]:.6g}" for name, each in sums.items())
     before = [step.transform.describe() for step in predictor.sample_steps]
+    preparing = " It takes the whole profile to prepare them:" if any(before) else ""
     lines = [
-        "1. Measure each gene's value."
-        + " It takes the whole profile to prepare them:" * any(before),
+        f"1. Measure each gene's value.{preparing}",
         *(f"   {sentence}" for sentence in filter(None, before)),
         "2. Turn the values into x. Numbers in brackets go with the genes, in the table's order.",
         *(f"   {line}" for line in steps),

@@ -79,7 +79,8 @@ def _neighbours(knn: KNeighborsClassifier, X: Floats | None, y: Ints | None) -> 
 def _linear(model: Any, *_: Any) -> Rule:
     weights, offsets = model.coef_, model.intercept_
     if len(weights) < len(model.classes_):
-        weights, offsets = np.vstack([np.zeros_like(weights), weights]), np.append(0.0, offsets)
+        weights = np.vstack([np.zeros_like(weights), weights])
+        offsets = np.append(0.0, offsets)
     return rules.Linear(model.classes_, weights, offsets)
 
 

@@ -132,7 +132,7 @@ class Intake:
             return []
         if chance > _MAY_WELL and not may_assume:
             raise InputError(_SIGN_UNKNOWN)
-        return [_SIGN_ASSUMED] * (chance > _PERHAPS or abs(shift) > _OTHER_LEVEL)
+        return [_SIGN_ASSUMED] if chance > _PERHAPS or abs(shift) > _OTHER_LEVEL else []
 
     def _shift(self, median: float) -> float:
         """How far a panel with this median lies above the expected one, in log2."""

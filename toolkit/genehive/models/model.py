@@ -21,7 +21,7 @@ from genehive.files import new_folder, write_csv
 from genehive.models.adapting import adapt_predictor
 from genehive.models.coefficients import coefficient_table
 from genehive.models.evaluation import Evaluation, evaluate, fingerprints, known_labels
-from genehive.models.finding import find_genes, lacks_a_profile
+from genehive.models.finding import lacks_a_profile, locate_genes
 from genehive.models.intake import Intake
 from genehive.models.population import in_population
 from genehive.models.predictor import Prediction, Predictor
@@ -127,7 +127,8 @@ class Model:
 
     def score(self, data: Any, *, prevalence: Any = None, **read_options: Any) -> Evaluation:
         """Call a labelled cohort, and measure the calls. A withheld one counts as wrong."""
-        model, cohort = self.for_population(prevalence), self.read_cohort(data, **read_options)
+        model = self.for_population(prevalence)
+        cohort = self.read_cohort(data, **read_options)
         if evaluation := model.evaluate(cohort, model.predict(cohort)):
             return evaluation
         raise InputError(
@@ -152,7 +153,7 @@ class Model:
     def adapt_to_cohort(self, cohort: Dataset) -> tuple[Model, list[str]]:
         """Return what ``adapt`` does, and its warnings as sentences."""
         model = self._without_whole_profile(cohort)
-        X = find_genes(model.predictor, model.genes, model.symbols, cohort).X
+        X = locate_genes(model.predictor, model.genes, model.symbols, cohort).X
         panel, intake = X[:, model.predictor.panel], self.intake
         values = intake.values_of(cohort, panel)
         intake = intake.following(cohort, values, panel)
@@ -196,7 +197,7 @@ class Model:
     def call_cohort(self, cohort: Dataset) -> tuple[pd.DataFrame, list[str]]:
         """Return what ``predict`` does, and its warnings as sentences, the gravest first."""
         predictor, intake, samples = self.predictor, self.intake, cohort.X.index
-        found = find_genes(predictor, self.genes, self.symbols, cohort)
+        found = locate_genes(predictor, self.genes, self.symbols, cohort)
         panel = found.X[:, predictor.panel]
         values = intake.values_of(cohort, panel)
         # A guess is worth a warning, but must not change what a sample is called.
@@ -209,7 +210,8 @@ class Model:
         notes = [*self._differences(values, prediction, found.by_symbol), *found.notes, *doubts]
         gaps, names = np.isnan(panel), self.panel
         if intake.encoding and cohort.covariates is not None:
-            gaps, names = np.hstack([gaps, cohort.covariates.isna()]), [*names, *cohort.covariates]
+            gaps = np.hstack([gaps, cohort.covariates.isna()])
+            names = [*names, *cohort.covariates]
         if (gaps := gaps & (prediction.reasons == "")[:, None]).any():
             notes.append(
                 f"Missing values of {listing(np.array(names)[gaps.any(axis=0)])} were filled in "
@@ -237,7 +239,8 @@ class Model:
 
     def _differences(self, values: Values, prediction: Prediction, by_symbol: bool) -> list[str]:
         """Say how a file as a whole differs from those that the model expects."""
-        strange, count = int(np.sum(prediction.strangeness >= STRANGE)), len(prediction.reasons)
+        strange = int(np.sum(prediction.strangeness >= STRANGE))
+        count = len(prediction.reasons)
         if difference := self.intake.difference(values):
             return [f"{difference} {_ADAPT}"]
         if by_symbol and not self.predictor.adaptation:

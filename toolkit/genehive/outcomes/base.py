@@ -140,6 +140,10 @@ class Outcome(ABC):
     def shown(self, score: float, *, roughly: bool = False) -> str:
         """Format a score."""
 
+    def shown_span(self, interval: Sequence[float], *, roughly: bool = False) -> str:
+        """Format the two ends of an interval."""
+        return " to ".join(self.shown(end, roughly=roughly) for end in interval)
+
     def to_dict(self) -> dict[str, Any]:
         """Return the outcome as JSON values."""
         return {"kind": self.kind, "name": self.name, "measure": self.measure, "label": self.label}

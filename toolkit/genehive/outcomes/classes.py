@@ -108,10 +108,8 @@ class Classes(Outcome):
         for fold, train in enumerate(trains):
             members[fold, y[train], train] = 1
         sizes, inside = members.sum(axis=2, keepdims=True), members.sum(axis=1)
-        sums, squares = (
-            np.zeros((*sizes.shape[:2], X.shape[1])),
-            np.zeros((len(trains), X.shape[1])),
-        )
+        sums = np.zeros((*sizes.shape[:2], X.shape[1]))
+        squares = np.zeros((len(trains), X.shape[1]))
         for rows, genes in tiles(X):
             centred = X[rows, genes] - X[0, genes]  # so that a constant gene is exactly zero
             sums[..., genes] += members[..., rows] @ centred

@@ -100,7 +100,8 @@ def fit_cox(X: Floats, sets: RiskSets, ridge: float | Floats = 0.0) -> CoxFit:
     """Maximise the partial log-likelihood less ``sum(ridge * weights**2) / 2``, by Newton."""
     X = X[sets.order] - X.mean(axis=0)
     weights, risk = np.zeros(X.shape[1]), np.zeros(len(X))
-    best, jitter = sets.likelihood(risk), _JITTER * X.var(axis=0) + np.finfo(float).tiny ** 0.5
+    best = sets.likelihood(risk)
+    jitter = _JITTER * X.var(axis=0) + np.finfo(float).tiny ** 0.5
     for _ in range(_MOST_STEPS):
         gradient, information = sets.slopes(X, risk)
         gradient -= ridge * weights

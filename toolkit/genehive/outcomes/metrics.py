@@ -46,7 +46,9 @@ def matthews(confusion: Ints) -> float:
 
 def class_rates(confusion: Ints | Floats, code: int) -> dict[str, float | None]:
     """Sensitivity, specificity, predictive values and false positive rate of one class."""
-    hits, members, called = confusion[code, code], confusion[code].sum(), confusion[:, code].sum()
+    hits = confusion[code, code]
+    members = confusion[code].sum()
+    called = confusion[:, code].sum()
     others = confusion.sum() - members
     rejections = np.delete(np.delete(confusion, code, 0), [code, -1], 1).sum()
     fractions = {
@@ -72,7 +74,8 @@ def auc(truth: Ints, scores: Floats) -> float | None:
     """The area under the ROC curve of each class present against the rest, averaged."""
     areas = []
     for code in np.unique(truth):
-        members, others = scores[truth == code, code], np.sort(scores[truth != code, code])
+        members = scores[truth == code, code]
+        others = np.sort(scores[truth != code, code])
         if len(others):
             below = np.searchsorted(others, members) + np.searchsorted(others, members, "right")
             areas.append(below.mean() / (2 * len(others)))

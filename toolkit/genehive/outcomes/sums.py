@@ -56,7 +56,9 @@ class Sums:
 
     @classmethod
     def total(cls, parts: Sequence[Sums]) -> Sums:
-        sizes, sums, squares = parts[0].sizes.copy(), parts[0].sums.copy(), parts[0].squares.copy()
+        sizes = parts[0].sizes.copy()
+        sums = parts[0].sums.copy()
+        squares = parts[0].squares.copy()
         for part in parts[1:]:
             sizes += part.sizes
             sums += part.sums

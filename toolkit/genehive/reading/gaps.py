@@ -41,7 +41,7 @@ def as_undetected(dataset: Dataset, cells: Bools | None = None) -> Dataset:
     # The kind is fixed before filling, since a pile of stand-ins would look like another kind.
     dataset = replace(dataset, undetected=marks)
     level, kind = undetected_level(dataset), dataset.values.kind
-    shown = f"{'cycle ' * (kind == 'ct')}{level:.4g}"
+    shown = f"cycle {level:.4g}" if kind == "ct" else f"{level:.4g}"
     return replace(
         dataset,
         X=pd.DataFrame(np.where(empty, level, X), dataset.X.index, dataset.X.columns, copy=False),

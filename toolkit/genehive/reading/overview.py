@@ -46,9 +46,8 @@ def column_lines(overview: dict[str, dict[str, Any]]) -> list[str]:
                 said = listing(each, _MOST_LISTED)
             else:
                 said = "{:g} to {:g}, median {:g}".format(*found["range"], found["median"])
-            lines.append(
-                f"{name}: {said}" + f"; {found['missing']:,} empty" * bool(found["missing"])
-            )
+            empty = f"; {found['missing']:,} empty" if found["missing"] else ""
+            lines.append(f"{name}: {said}{empty}")
     for title, columns in (("Different in most samples", naming), ("The same in all", constant)):
         if columns:
             lines.append(f"{title}: {listing(columns, _MOST_LISTED)}.")

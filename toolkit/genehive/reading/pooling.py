@@ -158,8 +158,10 @@ def _account(cohorts: Sequence[Dataset], n_genes: int, by_symbol: bool, mixed: b
         f"{each.values.kind})"
         for each in cohorts
     )
-    how = ", matched by symbol, each sample's brightest probe standing for its gene" * by_symbol
-    scale = " Their values were put on one logarithmic scale." * mixed
+    how = ""
+    if by_symbol:
+        how = ", matched by symbol, each sample's brightest probe standing for its gene"
+    scale = " Their values were put on one logarithmic scale." if mixed else ""
     return (
         f"Pooled {listing(sizes, 20)} on the {counted(n_genes, 'gene')} that all have{how}.{scale}"
     )

@@ -197,7 +197,8 @@ def _merged(dataset: Dataset, merges: Sequence[Condition], every_class: bool) ->
                     f"--merge puts {member} in both {new_name[member]} and {merge.column}. "
                     "Name each class once."
                 )
-        notes += [f"The class {merge.column} is {listing(members)}."] * bool(members)
+        if members:
+            notes.append(f"The class {merge.column} is {listing(members)}.")
     merged = pd.Series([new_name.get(name, name) for name in y], y.index, object, y.name)
     asked = dataset.asked and replace(
         dataset.asked, merge=(*dataset.asked.merge, *map(str, merges))

@@ -1,1 +1,1 @@
-"""Results as pages and figures. Importing any of this loads Matplotlib and Jinja."""
+"""Results as pages and figures. Only ``figures`` loads Matplotlib."""

@@ -111,7 +111,8 @@ def confusion(predictions: pd.DataFrame, names: Sequence[str]) -> Floats:
 
 def miscalled(predictions: pd.DataFrame) -> list[dict[str, Any]]:
     """List every sample that ever got a wrong call or none, the most often wrong first."""
-    times, rows = predictions["sample"].value_counts().to_dict(), dict[str, dict[str, Any]]()
+    times = predictions["sample"].value_counts().to_dict()
+    rows = dict[str, dict[str, Any]]()
     wrong = predictions[predictions["call"] != predictions["class"]]
     for each in wrong.filter(["sample", "patient", "class", "call"]).to_dict("records"):
         row = rows.setdefault(each["sample"], each | {"calls": [], "times": times[each["sample"]]})
@@ -127,7 +128,8 @@ def _confusion(counts: Floats, names: tuple[str, ...]) -> Chart:
     calls = (*names, NO_CALL) if counts[:, -1].any() else names
     counts = counts[:, : len(calls)]
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
-    shades, right = np.ceil(shares * _SHADES) / _SHADES, np.eye(*counts.shape, dtype=np.bool_)
+    shades = np.ceil(shares * _SHADES) / _SHADES
+    right = np.eye(*counts.shape, dtype=np.bool_)
     marks: list[Mark] = [cells(*np.nonzero(counts.T == 0), colour=INK, opacity=0.03)]
     for shade in np.unique(shades[shades > 0]):
         for ink, side in ((BLUE, right), (RED, ~right)):

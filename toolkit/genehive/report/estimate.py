@@ -51,7 +51,8 @@ def score_plot(outcome: Outcome, scores: Sequence[Score], chance: float, title: 
         marks.append(Boxes(0, score.value, row - 0.32, row + 0.32, colour=score.colour))
         if score.interval:
             low, high = score.interval
-            x, y = ([low, low, high], [high, low, high]), np.array([[0, -1, -1], [0, 1, 1]]) / 7
+            x = ([low, low, high], [high, low, high])
+            y = np.array([[0, -1, -1], [0, 1, 1]]) / 7
             marks.append(Line(*strokes(x, (row + y[0], row + y[1])), colour=INK, width=1.5))
     marks.append(Rule("x", chance, name="chance"))
     names = Axis(names=tuple(score.name for score in scores))

@@ -36,9 +36,9 @@ def tiles(outcome: Outcome, held_out: Mapping[str, Any]) -> list[Tile]:
     """The figures at the head of a page."""
     found = view_of(outcome).tiles(outcome, held_out)
     if (score := held_out[outcome.measure]) is not None:
-        low, high = (outcome.shown(end, roughly=True) for end in held_out["interval"])
+        span = outcome.shown_span(held_out["interval"], roughly=True)
         chance = outcome.shown(held_out["chance"], roughly=True)
-        note = f"95% interval {low} to {high}; chance is {chance}"
+        note = f"95% interval {span}; chance is {chance}"
         found.insert(0, Tile(outcome.shown(score), outcome.label, note))
     if withheld := held_out["withheld"]:
         found.append(Tile(f"{withheld:.1%}", "got no call", "which counts against the score"))

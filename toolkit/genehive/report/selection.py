@@ -104,7 +104,8 @@ def _validation(result: SelectionRecord, groups: pd.Series | None = None) -> lis
     predictions = result.predictions
     if groups is not None:
         predictions = predictions.assign(patient=predictions["sample"].map(groups))
-    charts, values = estimate.charts(result, held_out), {"rule": decision_rule(result.method)}
+    charts = estimate.charts(result, held_out)
+    values = {"rule": decision_rule(result.method)}
     return [
         Section("performance", "The validation", "estimate.html", charts, values),
         *view_of(result.outcome).sections(result.outcome, held_out, predictions),

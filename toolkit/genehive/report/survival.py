@@ -79,7 +79,9 @@ def _kaplan_meier(groups: Mapping[str, Any], times: list[float]) -> Chart:
     curves: list[Mark] = []
     counts: list[Mark] = []
     for row, (name, group) in enumerate(groups.items()):
-        ink, starts, left = _INKS[name], [0, *group["time"]], np.array(group["censored"])
+        ink = _INKS[name]
+        starts = [0, *group["time"]]
+        left = np.array(group["censored"])
         (x, y), (_, low), (_, high) = (
             steps(starts, [1, *group[key]]) for key in ("surviving", "low", "high")
         )
@@ -90,7 +92,8 @@ def _kaplan_meier(groups: Mapping[str, Any], times: list[float]) -> Chart:
             Line(*strokes((at, at), (level - _TICK, level + _TICK)), colour=ink, width=1),
         ]
         counts.append(Texts(times, row, [f"{count:,}" for count in group["at_risk"]], colour=ink))
-    limits, labels = (-_MARGIN * end, (1 + _MARGIN) * end), tuple(f"{time:g}" for time in times)
+    limits = (-_MARGIN * end, (1 + _MARGIN) * end)
+    labels = tuple(f"{time:g}" for time in times)
     time = Axis("Time", limits=limits, names=labels, places=tuple(times))
     return Chart(
         [

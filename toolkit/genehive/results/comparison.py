@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from genehive.errors import listing
+from genehive.errors import counted, listing
 from genehive.files import write_csv
 from genehive.results.record import stored_as
 from genehive.results.signal import signal_of
@@ -84,7 +84,7 @@ class Comparison(StudyRecord):
     @property
     def heading(self) -> str:
         counts = {"method": self.methods, "data set": self.data, "seed": self.seeds}
-        parts = [f"{len(of)} {noun}{'s' * (len(of) > 1)}" for noun, of in counts.items()]
+        parts = [counted(len(of), noun) for noun, of in counts.items()]
         plan = self.validation
         return ", ".join([*parts, plan["description"] if plan else "not validated"])
 

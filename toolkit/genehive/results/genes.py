@@ -49,10 +49,8 @@ class Expression:
     def of(cls, dataset: Dataset, fitted: Fit, samples: Preprocessed) -> Self:
         """Take what ``fit_rows`` returned for all the samples. Their matrix is not kept."""
         whole, places = align_cohorts(samples.whole), samples.places(fitted.panel)
-        genes, is_reference = (
-            dataset.X.columns[fitted.panel],
-            np.isin(fitted.panel, fitted.references),
-        )
+        genes = dataset.X.columns[fitted.panel]
+        is_reference = np.isin(fitted.panel, fitted.references)
         alone = whole.X[:, places]
         if relative := _level_misleads(whole, alone[:, is_reference]):
             alone -= alone[:, is_reference].mean(axis=1, keepdims=True)

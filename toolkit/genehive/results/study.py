@@ -48,8 +48,8 @@ class StudyRecord(Record, ABC):
         """Format a held-out score with its interval."""
         if held_out is None:
             return "-"
-        low, high = (self.outcome.shown(end, roughly=True) for end in held_out["interval"])
-        return f"{self.outcome.shown(held_out[self.outcome.measure])} ({low} to {high})"
+        span = self.outcome.shown_span(held_out["interval"], roughly=True)
+        return f"{self.outcome.shown(held_out[self.outcome.measure])} ({span})"
 
     def __repr__(self) -> str:
         fits = self.fits

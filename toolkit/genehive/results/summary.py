@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from genehive.errors import listing, printable
+from genehive.errors import counted, listing, printable
 from genehive.method import DECISION_RULES
 from genehive.results.selection import SelectionRecord
 from genehive.results.verdict import verdict
@@ -35,7 +35,7 @@ def summary_lines(result: SelectionRecord) -> list[str]:
 def _panel_lines(result: SelectionRecord) -> Iterator[str]:
     genes = result.genes.head(_MOST_GENES_SHOWN)
     validated = result.held_out is not None
-    count = f"{len(result.genes):,} gene{'s' if len(result.genes) > 1 else ''}"
+    count = counted(len(result.genes), "gene")
     yield f"Panel of {count}" + (", with the share of folds that chose each" if validated else "")
     names = (
         genes["gene"] + "  " + genes["symbol"] if "symbol" in genes else genes["gene"]
@@ -62,8 +62,8 @@ def _figures(result: SelectionRecord) -> Iterator[tuple[str, str]]:
         )
         yield from (("", line) for line in outcome.figure_lines(held_out))
         if held_out["withheld"]:
-            counted = outcome.withheld_counts_as
-            yield "", f"{held_out['withheld']:.1%} got no call, which counts as {counted}"
+            counted_as = outcome.withheld_counts_as
+            yield "", f"{held_out['withheld']:.1%} got no call, which counts as {counted_as}"
     for rule in DECISION_RULES:
         if target := result.method.get(rule):
             aim = "at a probability" if rule == "threshold" else f"for a {rule}"
@@ -104,7 +104,7 @@ def _figures(result: SelectionRecord) -> Iterator[tuple[str, str]]:
             size = f" ({row['samples']:,} samples)" if "samples" in row else ""
             first = name == next(iter(rows))
             yield (
-                "Each cohort left out" * first,
+                "Each cohort left out" if first else "",
                 f"{name}{size}: {shown(row[outcome.measure])}; {adapted}",
             )
     if result.batches:

@@ -17,8 +17,15 @@ from genehive.validation.outer import FoldResult
 from genehive.validation.stability import fold_frequencies
 
 TEXT_COLUMNS = (
-    *("gene", "symbol", "direction", "substitutes"),
-    *("sample", "class", "call", "panel", "risk_group"),
+    "gene",
+    "symbol",
+    "direction",
+    "substitutes",
+    "sample",
+    "class",
+    "call",
+    "panel",
+    "risk_group",
 )
 
 
@@ -64,9 +71,9 @@ def predictions_table(
     if not folds:
         outcome, none = training.outcome, np.empty(0, np.int64)
         truth = outcome.truth_columns(none if training.y is None else training.y[none])
-        answers = outcome.answer_columns(Answers(none, np.empty((0, len(outcome.call_names)))))
+        columns = outcome.answer_columns(Answers(none, np.empty((0, len(outcome.call_names)))))
         # Whether scores would be probabilities is not known.
-        named = [name for name in answers if not name.startswith("score_")]
+        named = [name for name in columns if not name.startswith("score_")]
         return pd.DataFrame(columns=["sample", "repeat", "fold", *truth, *named])
     tested = [result.tested() for result in folds]
     rows, sizes = rows_of(tested), [len(each.rows) for each in tested]

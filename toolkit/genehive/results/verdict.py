@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from genehive.errors import listing
+from genehive.errors import joined, listing
 from genehive.method import DECISION_RULES
 from genehive.outcomes import Outcome
 from genehive.results.selection import SelectionRecord
@@ -52,10 +52,8 @@ def _promise(result: SelectionRecord, held_out: Mapping[str, Any]) -> Iterator[s
     outcome, cohorts, chance = result.outcome, result.cohorts, held_out["chance"]
 
     def about(score: float, interval: Sequence[float] = ()) -> str:
-        low, high, shown = (
-            outcome.shown(each, roughly=True) for each in (*(interval or (0, 0)), score)
-        )
-        return f"{shown} ({low} to {high})" if interval else shown
+        shown = outcome.shown(score, roughly=True)
+        return f"{shown} ({outcome.shown_span(interval, roughly=True)})" if interval else shown
 
     opening = "On another laboratory's samples" if cohorts else "On new samples like these"
     adapted = (
@@ -80,9 +78,9 @@ def _promise(result: SelectionRecord, held_out: Mapping[str, Any]) -> Iterator[s
         yield f"{opening}, expect a {outcome.label} of about {estimate}; chance is {about(chance)}."
     if cohorts:
         scores = [row[outcome.measure] for row in cohorts["by_cohort"].values()]
-        withheld = f", and {cohorts['withheld']:.0%} of calls were withheld" * (
-            cohorts["withheld"] >= _MANY_WITHHELD
-        )
+        withheld = ""
+        if cohorts["withheld"] >= _MANY_WITHHELD:
+            withheld = f", and {cohorts['withheld']:.0%} of calls were withheld"
         span = f"{about(min(scores))} to {about(max(scores))}"
         yield f"Unadapted, the cohorts ranged from {span}{withheld}."
     if adapted:
@@ -109,11 +107,9 @@ def shortcomings(result: SelectionRecord) -> list[str]:
 def fall_across_batches(figures: Mapping[str, Any], outcome: Outcome) -> float | None:
     """The score on batches that were left out, if it is below the interval of the other folds."""
     score = (figures.get("batches") or {}).get(outcome.measure)
-    return (
-        score
-        if score is not None and score < before_cut_off(figures["held_out"])["interval"][0]
-        else None
-    )
+    if score is None or score >= before_cut_off(figures["held_out"])["interval"][0]:
+        return None
+    return score
 
 
 def _against_controls(result: SelectionRecord, estimate: float) -> Iterator[str]:
@@ -126,13 +122,9 @@ def _against_controls(result: SelectionRecord, estimate: float) -> Iterator[str]
             f"the gain is {shown(gain)} (95% interval {shown(added[0])} to {shown(added[1])})."
         )
     if beaten := [CONTROLS[name] for name, (least, _) in gains.items() if least > 0]:
-        yield f"The selection does better than {_joined(beaten, 'and')}."
+        yield f"The selection does better than {joined(beaten)}."
     unbeaten = [name for name, (least, _) in gains.items() if least <= 0]
     if level := [CONTROLS[name] for name in unbeaten if estimate <= scores[name]]:
-        yield f"The selection does no better than {_joined(level, 'or')}."
+        yield f"The selection does no better than {joined(level, 'or')}."
     if ahead := [CONTROLS[name] for name in unbeaten if estimate > scores[name]]:
-        yield f"Within the noise, it does no better than {_joined(ahead, 'or')}."
-
-
-def _joined(names: Sequence[str], word: str) -> str:
-    return f" {word} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        yield f"Within the noise, it does no better than {joined(ahead, 'or')}."

@@ -74,9 +74,8 @@ def fold_shares(
         for repeat in {fold.repeat for fold in folds}
     }
     share, y = training.outcome.share, training.labels
-    return np.array([share(y, each.tested(), pooled[each.fold.repeat]) for each in results]) / len(
-        pooled
-    )
+    shares = [share(y, each.tested(), pooled[each.fold.repeat]) for each in results]
+    return np.array(shares) / len(pooled)
 
 
 def fold_scores(results: Sequence[FoldResult], training: Training) -> Floats:

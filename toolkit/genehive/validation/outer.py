@@ -100,15 +100,9 @@ def run_fold(
     seconds, search = time.perf_counter() - started, fitted.search
     answers = Answers(fold.test)
     more: dict[str, Any] = {}
-    with one_thread():
-        if len(fold.test):
-            unseen = training.take_samples(fold.test)
-            answers = fitted.predict(unseen).answers
-            more["adapted"] = _adapted(fitted, unseen) if fold.cohort else None
-            if (predictor := fitted.predictor) and predictor.decision:
-                uncut = replace(fitted, predictor=replace(predictor, decision=None))
-                more["uncut"] = uncut.predict(unseen).answers
-            del unseen  # The controls' copy can then take its memory, which is slow to get afresh.
+    if len(fold.test):
+        with one_thread():
+            answers, more = _answers(fitted, training.take_samples(fold.test), fold)
             more |= _other_panels(method, fitted, seen, fold) if controls else {}
     return FoldResult(
         fold=fold,
@@ -123,6 +117,15 @@ def run_fold(
         trace=search.trace if search else [],
         **more,
     )
+
+
+def _answers(fitted: Fit, unseen: Training, fold: OuterFold) -> tuple[Answers, dict[str, Any]]:
+    """Return the answers, and those after adapting and without the cut-off, where they apply."""
+    others = {"adapted": _adapted(fitted, unseen) if fold.cohort else None}
+    if (predictor := fitted.predictor) and predictor.decision:
+        uncut = replace(fitted, predictor=replace(predictor, decision=None))
+        others["uncut"] = uncut.predict(unseen).answers
+    return fitted.predict(unseen).answers, others
 
 
 def _adapted(fitted: Fit, cohort: Training) -> Answers | None:

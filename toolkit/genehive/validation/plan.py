@@ -144,13 +144,10 @@ def _hold_out(share: float, y: Ints, groups: Ints | None, rng: np.random.Generat
     strata: dict[frozenset[int], list[int]] = {}
     for unit in np.unique(units):
         strata.setdefault(frozenset(y[units == unit].tolist()), []).append(unit)
-    held = [
-        unit
-        for members in strata.values()
-        for unit in rng.permutation(members)[
-            : min(max(1, round(share * len(members))), len(members) - 1)
-        ]
-    ]
+    held: list[int] = []
+    for members in strata.values():
+        count = min(max(1, round(share * len(members))), len(members) - 1)
+        held += rng.permutation(members)[:count].tolist()
     if not held:
         return stratified_splits(2, y, groups, rng)[0]
     tested = np.isin(units, held)

@@ -33,7 +33,8 @@ _FEWEST_TO_JUDGE = 6
 def marks(samples: Dataset) -> list[str]:
     """For each sample, hashes of its values, the cohort, its name and its nearest sample's name."""
     values, names = _value_hashes(samples), _name_hashes(samples)
-    cohort, nearest = _hash("".join(values).encode()), _likeness(samples).argmax(axis=1)
+    cohort = _hash("".join(values).encode())
+    nearest = _likeness(samples).argmax(axis=1)
     return [
         f"{value}:{cohort}:{name}:{names[row]}"
         for value, name, row in zip(values, names, nearest, strict=True)

@@ -26,7 +26,8 @@ def levels_differ(levels: Floats, y: Ints, ratio: float, alpha: float) -> Floats
     means = np.bincount(y, logs) / sizes
     if np.ptp(means) < np.log(ratio) or len(y) == len(sizes):
         return None
-    between, within = sizes @ (means - logs.mean()) ** 2, ((logs - means[y]) ** 2).sum()
+    between = sizes @ (means - logs.mean()) ** 2
+    within = ((logs - means[y]) ** 2).sum()
     freedom = len(sizes) - 1, len(y) - len(sizes)
     if within and fdtrc(*freedom, between / freedom[0] / (within / freedom[1])) > alpha:
         return None

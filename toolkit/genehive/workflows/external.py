@@ -33,22 +33,21 @@ def report_cohort(
     **where: Any,
 ) -> ExternalTest:
     """Put a cohort's calls on record. ``where`` has ``out``, ``track`` and ``tracking_uri``."""
-    setting, evaluation, run = (
-        Setting(**where),
-        model.evaluate(cohort, calls),
-        _run_of(Path(run_dir)),
-    )
+    setting = Setting(**where)
+    evaluation = model.evaluate(cohort, calls)
+    run = _run_of(Path(run_dir))
     outcome = evaluation.outcome if evaluation else model.predictor.outcome
-    held_out, promised = evaluation.figures if evaluation else None, run.get("held_out")
+    held_out = evaluation.figures if evaluation else None
+    promised = run.get("held_out")
     lines = (
         list(evaluation.lines())
         if evaluation
         else ["No outcomes are known, so nothing was scored."]
     )
     if promised:
-        low, high = (outcome.shown(end, roughly=True) for end in promised["interval"])
+        span = outcome.shown_span(promised["interval"], roughly=True)
         estimate = outcome.shown(promised[outcome.measure], roughly=True)
-        lines.insert(1, f"The training samples had promised {estimate} ({low} to {high}).")
+        lines.insert(1, f"The training samples had promised {estimate} ({span}).")
     key = digest(cohort.checksum, calls.to_csv(), run.get("mlflow_run_id"))
     tracked = Run(
         key,
@@ -83,7 +82,7 @@ def report_cohort(
 
 def _run_of(folder: Path) -> dict[str, Any]:
     """A model's own folder may lie in a run's, or anywhere."""
-    for place in (folder, *[folder.parent] * (folder.name == "model")):
+    for place in (folder, folder.parent) if folder.name == "model" else (folder,):
         with suppress(InputError):
             return migrated(read_record(place.expanduser()))
     return {}

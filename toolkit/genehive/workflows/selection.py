@@ -88,7 +88,9 @@ def select(
         Receives a line of progress now and then.
     """
     arguments = sort_arguments(data, options)
-    composed, plan, setting = compose(method, **arguments.method), arguments.plan, arguments.setting
+    composed = compose(method, **arguments.method)
+    plan = arguments.plan
+    setting = arguments.setting
     given = {"seed": random_state, "permutations": permutations}
     seed, permutations = resolve_options(_OPTIONS, given, "select").values()
     prepared = Prepared(read_data(data, arguments), [composed], arguments.knowledge)
@@ -232,10 +234,8 @@ def _write_formula(model: Model, fitted: Fit, prepared: Prepared, folder: Path) 
     sample = dataset.X.iloc[rows, fitted.reads].median().to_numpy()
     names, clinical = model.panel, None
     if dataset.covariates is not None:
-        names, clinical = (
-            [*names, *dataset.covariates],
-            dataset.covariates.iloc[rows].median().to_numpy(),
-        )
+        names = [*names, *dataset.covariates]
+        clinical = dataset.covariates.iloc[rows].median().to_numpy()
     if text := formula_text(model.predictor, names, sample, clinical):
         write_text(text, folder / "formula.txt")
 

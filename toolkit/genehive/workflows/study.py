@@ -38,8 +38,14 @@ _FILE_KEYS = ("labels", "annotation", "knowledge")
 # These name files or genes.
 _LIST_KEYS = ("include", "exclude", "signature", "candidates")
 _NAMES_KEYS = (
-    *("preprocess", "prefilter", "objective", "methods"),
-    *("classes", "label_column", "covariates", "as_genes"),
+    "preprocess",
+    "prefilter",
+    "objective",
+    "methods",
+    "classes",
+    "label_column",
+    "covariates",
+    "as_genes",
 )
 
 

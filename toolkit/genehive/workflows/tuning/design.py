@@ -77,9 +77,14 @@ def design_tuning(
     **options: Any,
 ) -> tuple[PlannedTuning, Setting]:
     """Check the arguments of ``tune`` and read the data, without fitting anything."""
-    given = [random_state, trials, holdout, prune, storage]
-    named = {option.name: value for option, value in zip(_OPTIONS, given, strict=True)}
-    seed, trials, holdout, prune, storage = resolve_options(_OPTIONS, named, "tune").values()
+    given = {
+        "seed": random_state,
+        "trials": trials,
+        "holdout": holdout,
+        "prune": prune,
+        "storage": storage,
+    }
+    seed, trials, holdout, prune, storage = resolve_options(_OPTIONS, given, "tune").values()
     arguments, names = sort_arguments(data, options), objective_names(objective)
     base = replace(compose(method, **arguments.method), tuned_folds=())
     kinds = ("search",) if "fitness" in names else STAGES
@@ -109,10 +114,8 @@ def design_tuning(
     rows, exposures = np.arange(len(training.X)), list(prepared.exposures.values())
     every = plan.split(training, seed)
     if holdout:
-        hiding, stream = (
-            Plan(repeats=1, test_size=holdout),
-            child_seed(seed, RunStream.TUNING_HOLDOUT),
-        )
+        hiding = Plan(repeats=1, test_size=holdout)
+        stream = child_seed(seed, RunStream.TUNING_HOLDOUT)
         rows = hiding.split(replace(training, cohorts=None), stream)[0].train
         exposures.append(Exposure(np.isin(np.arange(len(training.X)), rows), []))
     elif plan.test_size is None:

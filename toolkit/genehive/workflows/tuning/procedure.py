@@ -67,7 +67,8 @@ class PlannedTuning:
         final, rounds = self.final, {each.key: each for each in (self.final, *self.blind)}
         name = f"{final.space.base.name} on {final.prepared.dataset.name}"
         fits = self.trials * sum(len(each.inner) for each in rounds.values())
-        forecast = Forecast(fits, "--trials or --folds" + ", --holdout 0.25" * self.nested)
+        fewer = "--trials or --folds, --holdout 0.25" if self.nested else "--trials or --folds"
+        forecast = Forecast(fits, fewer)
         session = Session.of_study("tune", name, digest(list(rounds)), setting, forecast)
         tracked_in = resolve_uri(setting.tracking_uri) if setting.track else None
         studies = {
@@ -85,16 +86,7 @@ class PlannedTuning:
             rounds = {
                 key: replace(each, space=each.space.without(idle)) for key, each in rounds.items()
             }
-            count = self.trials if rounds[final.key].space.dimensions else 1
-            for number, (key, each) in enumerate(rounds.items()):
-                doing = (
-                    f"Tuning again without fold {number} of {len(rounds) - 1}"
-                    if number
-                    else "Tuning"
-                )
-                for record in each.run(session, studies[key], count, doing):
-                    if key == final.key:
-                        session.log(Run(**record["run"]))
+            self._try_settings(session, rounds, studies)
             fronts = {key: each.front(studies[key]) for key, each in rounds.items()}
             winners = [next(iter(fronts[each.key].values())) for each in self.blind]
             figures = self._describe(
@@ -116,6 +108,17 @@ class PlannedTuning:
 
             return replace(result, **session.publish(result.record, write))
 
+    def _try_settings(
+        self, session: Session, rounds: dict[str, Round], studies: dict[str, Trials]
+    ) -> None:
+        """Run the trials of each round. Only the final round's, which comes first, are tracked."""
+        count = self.trials if rounds[self.final.key].space.dimensions else 1
+        for number, (key, each) in enumerate(rounds.items()):
+            again = f"Tuning again without fold {number} of {len(rounds) - 1}"
+            for record in each.run(session, studies[key], count, again if number else "Tuning"):
+                if key == self.final.key:
+                    session.log(Run(**record["run"]))
+
     def _describe(
         self,
         session: Session,
@@ -134,7 +137,7 @@ class PlannedTuning:
             if self.nested
         )
         methods = {
-            number: self.tuned(method, by_fold * (number == best))
+            number: self.tuned(method, by_fold if number == best else ())
             for number, method in front.items()
         }
         return {

@@ -78,7 +78,8 @@ class Round:
         state, figures, values = "pruned", {}, None
         if len(successes(attempts)) == len(self.inner):
             figures = figures_of(self.prepared, successes(attempts), successes(attempts))
-            state, values = "complete", [each.value(figures) for each in self.objectives]
+            state = "complete"
+            values = [each.value(figures) for each in self.objectives]
             if None in values:
                 attempts.append(Failure("An objective is undefined for this method."))
         if error_message := first_error(attempts):
