@@ -12,16 +12,17 @@ _UNKNOWN = 1e6
 _HOLDS_UP = 1 / 3
 
 
-def length_that_holds_up(X: Floats, y: Ints, folds: Sequence[InnerFold]) -> int:
+def length_that_holds_up(X: Floats, y: Ints, folds: Sequence[InnerFold], drifts: Floats) -> int:
     """Return how far down the folds' panels the genes' class differences recur when held out.
 
     The share that recurs is about 1 for true markers, and 0 for genes that differed by chance.
+    The ``drifts`` of normalising, classes by genes, would recur too, and are taken off.
     """
     seen, recurring = np.zeros((2, max(len(fold.genes) for fold in folds)))
     weights = 1 / np.bincount(y)[y]
     for train, test, genes in folds:
         classes, codes = np.unique(y[train], return_inverse=True)
-        test, panel = test[np.isin(y[test], classes)], X[:, genes]
+        test, panel = test[np.isin(y[test], classes)], X[:, genes] - drifts[:, genes][y]
         moments = Moments.of(panel[train], codes, len(train))
         middle = moments.means.mean(axis=0)
         expected = (moments.means - middle)[np.searchsorted(classes, y[test])] / moments.scales

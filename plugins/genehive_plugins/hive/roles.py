@@ -30,11 +30,13 @@ class Evidence(NamedTuple):
     references: Bools
 
 
-def weigh(panel: Sequence[int], moments: Moments, levels: Floats, follows: Floats) -> Evidence:
-    """Judge the panel's genes among all. They move by ``follows`` with the ``levels`` taken out."""
+def drifts(moments: Moments, levels: Floats, follows: Floats) -> Floats:
+    """Return, classes by genes, how far unchanged genes moved when the ``levels`` were taken out.
+
+    Among few genes, a strong marker raises its class's level, and so lowers all the others.
+    """
     sizes = np.bincount(moments.y)
     by_class = np.bincount(moments.y, levels) / sizes
-    pairs = list(combinations(range(len(sizes)), 2))
     variances = np.square(moments.scales)
     usable = np.flatnonzero(follows > _FOLLOWS_THE_LEVEL)
     usable = usable[:: 1 + len(usable) // _GENES_EXAMINED]
@@ -43,7 +45,14 @@ def weigh(panel: Sequence[int], moments: Moments, levels: Floats, follows: Float
         gaps = (moments.means[code, usable] - moments.means[0, usable]) / follows[usable]
         error = np.sqrt(np.median(variances[usable]) * (1 / sizes[0] + 1 / sizes[code]))
         baselines[code] = _no_change(gaps, by_class[0] - by_class[code], error)
-    centres = (moments.means - np.outer(baselines, follows)) / moments.scales
+    return np.outer(baselines, follows)
+
+
+def weigh(panel: Sequence[int], moments: Moments, drifts: Floats) -> Evidence:
+    """Judge the panel's genes among all."""
+    sizes = np.bincount(moments.y)
+    pairs = list(combinations(range(len(sizes)), 2))
+    centres = (moments.means - drifts) / moments.scales
     strengths = np.zeros(len(panel))
     proven, in_company = np.zeros((2, len(panel)), bool)
     for a, b in pairs:

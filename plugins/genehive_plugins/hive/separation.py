@@ -23,7 +23,7 @@ from genehive_plugins.hive.batches import BATCH_CELLS, panels_by_size
 from genehive_plugins.hive.geometry import Geometry, Growth, follows_level
 from genehive_plugins.hive.held_out import brier_losses, length_that_holds_up, log_likelihoods
 from genehive_plugins.hive.moments import Moments
-from genehive_plugins.hive.roles import Evidence, weigh
+from genehive_plugins.hive.roles import Evidence, drifts, weigh
 
 
 class Separation(Fitness):
@@ -102,7 +102,7 @@ class Separation(Fitness):
         )
 
     def real_length(self, ranking: Sequence[int], folds: Sequence[InnerFold]) -> int:
-        return length_that_holds_up(self._X, self._y, folds)
+        return length_that_holds_up(self._X, self._y, folds, self._drifts)
 
     def proven(self, genes: Sequence[int]) -> Subset:
         return tuple(compress(genes, self._weigh(genes).proven)) if genes else ()
@@ -134,9 +134,7 @@ class Separation(Fitness):
         return tuple(compress(genes, self._weigh(genes).references))
 
     def _weigh(self, genes: Sequence[int]) -> Evidence:
-        moments = self._geometry.moments
-        levels = np.zeros(len(self._y)) if self._levels is None else self._levels
-        return weigh(genes, moments, levels[self._rows], follows_level(moments, self._bent))
+        return weigh(genes, self._geometry.moments, self._drifts)
 
     def _genes_of(self, subset: Subset) -> Subset:
         if not self._covariates.shape[1]:
@@ -146,7 +144,7 @@ class Separation(Fitness):
     def _on(self, rows: Ints, sums: Sums) -> Separation:
         other = copy(self)
         other._rows, other._sums, other._growth = rows, sums, None
-        for worked_out in ("_geometry", "_head_start"):
+        for worked_out in ("_geometry", "_drifts", "_head_start"):
             vars(other).pop(worked_out, None)
         return other
 
@@ -163,6 +161,12 @@ class Separation(Fitness):
             offset_variance=self._offset_variance,
             range_variance=self._range_variance,
         )
+
+    @cached_property
+    def _drifts(self) -> Floats:
+        moments = self._geometry.moments
+        levels = np.zeros(len(self._y)) if self._levels is None else self._levels
+        return drifts(moments, levels[self._rows], follows_level(moments, self._bent))
 
     @cached_property
     def _head_start(self) -> Floats:

@@ -97,9 +97,11 @@ def _auc_interval(
         sizes.append(len(np.unique(units)))
         by_unit = np.bincount(units, placed - placed.mean()) / len(rows)
         variance += float(by_unit @ by_unit) * sizes[-1] / max(sizes[-1] - 1, 1)
-    size = area * (1 - area) / variance if variance > 1e-12 else min(sizes)
+    if variance < 1e-12:
+        # As sure as the balanced accuracy of a cut-off that parts the classes without a fault.
+        return list(wilson_interval(area, evidence * 4 / (1 / sizes[0] + 1 / sizes[1])))
     # Discounted for both samples of a pair; with one discount it held only 83 to 89 % of the time.
-    return list(wilson_interval(area, evidence**2 * size))
+    return list(wilson_interval(area, evidence**2 * area * (1 - area) / variance))
 
 
 def _share_below(scores: Floats, others: Floats) -> Floats:
