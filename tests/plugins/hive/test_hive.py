@@ -50,6 +50,12 @@ def test_a_cap_is_not_padded_with_noise(seed):
     assert "shorter than the cap" in " ".join(fitted.notes)
 
 
+def test_a_strong_marker_does_not_make_a_small_assays_other_genes_real():
+    X, y = cohort(80, 24, signal=0)
+    X[y == 1, 0] += 10
+    assert len(hive(X, y, max_genes=20).panel) <= 6
+
+
 def test_a_cap_is_filled_while_the_genes_are_real():
     assert len(hive(*cohort(genes=450, signal=40), max_genes=20).panel) == 20
 

@@ -78,14 +78,25 @@ def test_where_no_number_shows_the_sign_it_is_asked_for_and_labels_are_heeded(pl
     new = planted(40, seed=1)
     delta = 6 - new.X[model.panel]
     for some in (delta, delta[:1], 6 - new.X):
-        with pytest.raises(InputError, match=r"do not show whether.*--values ct"):
-            model.predict(some)
+        with pytest.warns(UserWarning, match=r"do not show whether.*--values ct"):
+            calls = model.predict(some)
+        assert (calls["call"] == "").all()
+        assert calls["reason"].str.contains("upside down").all()
     assert (model.predict(new.X[model.panel])["call"] == new.y).mean() >= 0.85
     with pytest.raises(InputError, match=r"do not show whether.*--values ct"):
         model.adapt(delta)
     assert (model.adapt(delta, values="ct").predict(delta)["call"] == new.y).mean() >= 0.85
     with pytest.raises(InputError, match=r"against the labels.*--values ct"):
         model.adapt(delta, labels=new.y)
+
+
+def test_two_parts_of_one_standardised_study_are_not_upside_down(arrays, train):
+    study = arrays(200)
+    logs = np.log2(study.X)
+    logs[100:] += np.random.default_rng(0).normal(0, 0.1, 600)
+    X = (logs - logs.mean()) / logs.std()
+    model, _ = train(genehive.read(X[:100], labels=study.y[:100]), "hive")
+    assert (model.adapt(X[100:]).predict(X[100:])["call"] == study.y[100:]).mean() >= 0.95
 
 
 @pytest.mark.parametrize("samples", [1, 30])

@@ -86,6 +86,15 @@ def test_the_figures_equal_independent_ones():
         )
 
 
+def test_a_faultless_auc_is_as_sure_as_a_faultless_accuracy():
+    y = np.repeat([0, 1], [30, 15])
+    tested = [Fold(0, np.arange(45), Answers(y, np.column_stack([1.0 - y, y])))]
+    found = OUTCOME.figures(y, None, tested)
+    # Classes of 30 and 15 weigh as 40 samples, of which cross-validation counts half.
+    faultless = binomtest(20, 20).proportion_ci(method="wilson")
+    assert found["intervals"]["auc"] == pytest.approx(tuple(faultless))
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

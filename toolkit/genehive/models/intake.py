@@ -30,8 +30,8 @@ _IN_WORDS = {
     "ct": "Ct",
 }
 _SAY_CT = "If they are Ct or delta-Ct, give --values ct; if higher means more, give --values log."
-_SIGN_ASSUMED = f"Higher values were taken to mean more expression. {_SAY_CT}"
-_SIGN_UNKNOWN = f"These values do not show whether higher means more expression. {_SAY_CT}"
+SIGN_ASSUMED = f"Higher values were taken to mean more expression. {_SAY_CT}"
+SIGN_UNKNOWN = f"These values do not show whether higher means more expression. {_SAY_CT}"
 _UPSIDE_DOWN = (
     f"These values are upside down: genes that were bright in training are low. {_SAY_CT}"
 )
@@ -114,25 +114,23 @@ class Intake:
         found, expected = (_IN_WORDS.get(each.kind, each.kind) for each in (values, self.values))
         return f"These values look like {found}, and the model's were {expected}."
 
-    def check_sign(
-        self, predictor: Predictor, cohort: Dataset, X: Floats, panel: Floats, *, may_assume: bool
-    ) -> list[str]:
-        """Refuse what may well be undeclared Ct, or else return any warning of that.
+    def check_sign(self, predictor: Predictor, cohort: Dataset, X: Floats, panel: Floats) -> str:
+        """Refuse what is surely undeclared Ct, or else put any doubt of the sign in words.
 
         ``X`` is converted for the predictor, and ``panel`` is as the file has it.
         """
         if cohort.values_told or cohort.values.scale != "log":
-            return []
+            return ""
         shift = self._shift(_median(panel))
         if predictor.adaptation and abs(shift) < _OTHER_LEVEL:
-            return []  # Its sign was settled when it was adapted.
+            return ""  # Its sign was settled when it was adapted.
         if (chance := chance_upside_down(predictor, X, shift)) > _SURELY:
             raise InputError(_UPSIDE_DOWN)
         if cohort.X.shape[1] >= _GENES_FOR_A_UNIT or self.values.kind == "ct":
-            return []
-        if chance > _MAY_WELL and not may_assume:
-            raise InputError(_SIGN_UNKNOWN)
-        return [_SIGN_ASSUMED] if chance > _PERHAPS or abs(shift) > _OTHER_LEVEL else []
+            return ""
+        if chance > _MAY_WELL:
+            return SIGN_UNKNOWN
+        return SIGN_ASSUMED if chance > _PERHAPS or abs(shift) > _OTHER_LEVEL else ""
 
     def _shift(self, median: float) -> float:
         """How far a panel with this median lies above the expected one, in log2."""

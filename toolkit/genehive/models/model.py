@@ -22,7 +22,7 @@ from genehive.models.adapting import adapt_predictor
 from genehive.models.coefficients import coefficient_table
 from genehive.models.evaluation import Evaluation, evaluate, fingerprints, known_labels
 from genehive.models.finding import lacks_a_profile, locate_genes
-from genehive.models.intake import Intake
+from genehive.models.intake import SIGN_ASSUMED, SIGN_UNKNOWN, Intake
 from genehive.models.population import in_population
 from genehive.models.predictor import Prediction, Predictor
 from genehive.models.storage import RECORD_FILE, read_model, write_model
@@ -35,6 +35,7 @@ from genehive.values import Values
 # Under 1 sound file in 50 of this size has mostly strange samples, and hardly any larger one.
 _FEWEST_TO_JUDGE_A_FILE, _MOSTLY = 5, 0.65
 _ADAPT = "Use --adapt (in Python, model.adapt) for calls that suit them."
+_NO_SIGN = "its values may be upside down: give --values ct or --values log"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -160,9 +161,10 @@ class Model:
         X = intake.converted(X, values, None)
         known = known_labels(cohort, self.classes).reindex(cohort.X.index)
         y = pd.Index(self.classes).get_indexer(known)
+        doubt = self.intake.check_sign(model.predictor, cohort, X, panel)
         # Labels show the sign too: adapting refuses genes that move against them.
-        may_assume = max(y) >= 0 or not self._is_own_assay(cohort)
-        doubts = self.intake.check_sign(model.predictor, cohort, X, panel, may_assume=may_assume)
+        if doubt == SIGN_UNKNOWN and max(y) < 0 and self._is_own_assay(cohort):
+            raise InputError(doubt)
         taught = fingerprints(cohort.X[y >= 0], self.panel)
         adapted = replace(
             model,
@@ -170,7 +172,7 @@ class Model:
             intake=intake,
             fingerprints=np.union1d(self.fingerprints, taught),
         )
-        return adapted, doubts
+        return adapted, [SIGN_ASSUMED] if doubt else []
 
     def for_population(self, prevalence: Any) -> Model:
         """The same calls, with probabilities for a population in which classes have this share."""
@@ -203,11 +205,14 @@ class Model:
         # A guess is worth a warning, but must not change what a sample is called.
         taken_as = values if cohort.values_told or intake.any_kind else intake.values
         X = intake.converted(found.X, taken_as, found.undetected)
-        doubts = intake.check_sign(predictor, cohort, X, panel, may_assume=False)
+        doubt = intake.check_sign(predictor, cohort, X, panel)
         covariates = None if cohort.covariates is None else cohort.covariates.to_numpy(np.float64)
-        prediction = predictor.predict(X, covariates)
+        veto = _NO_SIGN if doubt == SIGN_UNKNOWN else ""
+        prediction = predictor.predict(X, covariates, veto=veto)
 
-        notes = [*self._differences(values, prediction, found.by_symbol), *found.notes, *doubts]
+        notes = [*self._differences(values, prediction, found.by_symbol), *found.notes]
+        if doubt:
+            notes.insert(0 if veto else len(notes), doubt)
         gaps, names = np.isnan(panel), self.panel
         if intake.encoding and cohort.covariates is not None:
             gaps = np.hstack([gaps, cohort.covariates.isna()])

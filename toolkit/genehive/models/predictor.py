@@ -52,7 +52,8 @@ class Predictor:
     decision: Decision | None = None
     check: Typicality | None = None
 
-    def predict(self, X: Floats, covariates: Floats | None = None) -> Prediction:
+    def predict(self, X: Floats, covariates: Floats | None = None, *, veto: str = "") -> Prediction:
+        """A ``veto`` is a reason to withhold every answer."""
         normalised = self.normalised(X)
         reasons, strangeness = np.full(len(X), "", object), np.zeros(len(X))
 
@@ -64,6 +65,8 @@ class Predictor:
 
         if self.check:
             reasons, strangeness = self.check.run(X, X[:, self.panel], normalised, place)
+        if veto:
+            reasons[:] = veto
         calls = np.full(len(X), WITHHELD)
         scores = np.full((len(X), len(self.outcome.call_names)), np.nan)
         if (sound := reasons == "").any():

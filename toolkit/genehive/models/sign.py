@@ -17,6 +17,9 @@ from genehive.models.profile import Profile
 
 # A rank correlation of further genes with training counts from this size, and this many errors.
 _ORDERED, _BEYOND_CHANCE = 0.35, 3.5
+# In spreads of a gene. Centred genes have no order, and two parts of one centred study mirror
+# each other.
+_ORDER_IN_TRAINING = 0.85
 # The odds beforehand against being upside down. Another targeted assay is mostly qPCR.
 _OWN_ODDS, _OTHER_ODDS = 20, 0.1
 # In log2: how far the level strays on the training assay and on another, and a gene on another.
@@ -36,6 +39,8 @@ def chance_upside_down(predictor: Predictor, X: Floats, shift: float) -> float:
 
 def _correlation(profile: Profile, X: Floats) -> float:
     """Return that of the further genes' means with training, or 0 if it is not clear."""
+    if profile.means.std() < _ORDER_IN_TRAINING * np.median(profile.spreads):
+        return 0.0
     found = pd.DataFrame(X[:, profile.columns]).mean()
     means = pd.DataFrame({"found": found, "usual": profile.means}).dropna()
     alike = means.corr("spearman").to_numpy()[0, 1]
