@@ -104,3 +104,11 @@ def test_cohorts_are_judged_by_their_own_platforms():
     data = replace(data, cohorts=pd.Series(["u"] * 60 + ["v"] * 30, data.X.index))
     assert "outliers" not in kinds(data)
     assert groups(data) == [*range(89), 0]
+
+
+def test_replicates_that_few_genes_hide_are_mostly_kept_together():
+    data, owners = cohort([4] * 20, genes=50, noise=1.5)
+    found = np.array(groups(data))
+    mates = np.equal.outer(owners, owners) & ~np.eye(80, dtype=bool)
+    assert np.equal.outer(found, found)[mates].mean() > 0.6
+    assert len(set(found)) >= 10

@@ -20,7 +20,7 @@ _MOST_DEVIATIONS = 3.0
 _SAME = 1e-4
 """Distances, which are one less the correlation, count as equal below this."""
 _BLOCK_CELLS = 1 << 21
-_MOST_DAMPED, _STRONGEST_PATTERN = 400, 2.0
+MOST_DAMPED, _STRONGEST_PATTERN = 400, 2.0
 
 
 class Neighbours(NamedTuple):
@@ -48,7 +48,7 @@ def profiles(logs: Floats) -> Floats:
     return unit_rows(shifts.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS))
 
 
-def _damped(rows: Floats) -> Floats:
+def damped(rows: Floats) -> Floats:
     """Weaken what many samples share, such as a subtype, so that what two share stands out."""
     strengths, patterns = np.linalg.eigh(rows @ rows.T)
     strengths = strengths.clip(0, _STRONGEST_PATTERN * max(1, len(rows) / rows.shape[1]))
@@ -79,9 +79,9 @@ def both_views(rows: Floats) -> tuple[Neighbours, Neighbours]:
     """Return all the samples' neighbours as they best show sets, and as they plainly are."""
     everyone, genes = np.arange(len(rows)), rows.shape[1]
     plain = neighbours_of(everyone, rows, genes)
-    if len(rows) > _MOST_DAMPED:
+    if len(rows) > MOST_DAMPED:
         return plain, plain
-    near = neighbours_of(everyone, _damped(rows), genes)
+    near = neighbours_of(everyone, damped(rows), genes)
     # Damping weakens a set of many samples too.
     many = (plain.inside >= _FEW) & (plain.step > _LEAST_STEP_OF_MANY)
     for ours, theirs in zip(near, plain, strict=True):

@@ -9,6 +9,7 @@ import pandas as pd
 from genehive.contracts import Bools, Floats, Ints
 from genehive.dataset import Dataset, codes
 from genehive.errors import counted, listing
+from genehive.inspection.faint import faint_sets
 from genehive.inspection.findings import Finding
 from genehive.inspection.neighbours import Neighbours, both_views, neighbours_of, profiles
 from genehive.reading import names
@@ -26,6 +27,8 @@ _CLEAR, _COMMON = 4.0, 0.27
 _AGREEING, _Z_IF_AGREEING, _Z_ANYWAY = 0.9, 2.4, 2.8
 _LEAST_GAIN = 0.15
 _TOWARD_STRANGERS = 0.75
+# With this share of the samples in sets, no fainter ones are looked for.
+_SETTLED = 0.85
 _FEWEST_SETS, _MOST_REPLICATES, _LARGEST_NAMED_SET = 4, 5, 8
 _REPLICATE_MARK = r"(?<=.)[-_. ][^-_. ]+$|(?<=\d)[A-Za-z]$|(?<=\d)(?:[Rr]ep|[Rr])\d+$"
 _TCGA_PATIENT = r"(?i)^(TCGA[-._]\w\w[-._]\w{4})(?:[-._]|$)"
@@ -83,17 +86,22 @@ def _sets(
     for block in blocks:
         found = _in_block(rows[block], outcomes[block], populations[block])
         certain[block], likely[block], nearest[block] = (block[each] for each in found)
-    if dataset.groups is None:
-        named = [
-            each for each in _named_sets(dataset) if _hold_neighbours(each[1], nearest, populations)
-        ]
-        if named:  # A patient's age repeats with the ID, but also ties with other patients'.
-            yield "replicates", *max(named, key=lambda each: len(np.unique(each[1])))
+    offered = _named_sets(dataset) if dataset.groups is None else ()
+    if named := [each for each in offered if _hold_neighbours(each[1], nearest, populations)]:
+        # A patient's age repeats with the ID, but also ties with other patients'.
+        yield "replicates", *max(named, key=lambda each: len(np.unique(each[1])))
     reason = "Samples that are far closer to each other than to any other"
     yield "near-duplicates", reason, certain
     if not separate and (likely != certain).any():
         reason = "Samples that resemble each other as replicates do"
         yield "replicates", reason, likely
+    settled = named or np.mean(np.bincount(likely)[likely] > 1) > _SETTLED
+    if dataset.groups is not None or settled:
+        return
+    if (faint := faint_sets(rows, logs, outcomes)) is not None:
+        faint = np.where(_in_tight_class(faint, populations), -1 - np.arange(len(rows)), faint)
+        reason = "Samples that may be noisy replicates, which so few genes cannot tell for sure,"
+        yield "replicates", reason, pd.factorize(faint)[0]
 
 
 def _blocks(rows: Floats) -> list[Ints]:
