@@ -128,6 +128,13 @@ class Training:
             return self
         return replace(self, X=self.X.take(columns, axis=1), genes=self.genes[columns])
 
+    def take(self, rows: Ints, columns: Ints) -> Training:
+        """Return a copy of these rows and columns, without one of all the rows or all the genes."""
+        if 2 * len(columns) > self.X.shape[1]:
+            return self.take_samples(rows).take_genes(columns)
+        bare = self.take_genes(columns[:0]).take_samples(rows)
+        return replace(bare, X=self.X[np.ix_(rows, columns)], genes=self.genes[columns])
+
     def with_covariates(self) -> Training:
         """Append any covariates to ``X``, as fitnesses and classifiers get them."""
         if self.covariates is None:

@@ -39,13 +39,11 @@ class Preprocessed:
     def raw(self, genes: Ints | None = None) -> Training:
         """A copy of the genes' values as they were given."""
         columns = self.columns if genes is None else self.columns[genes]
-        if len(columns) == self.given.X.shape[1]:
-            raw = self.given.take_samples(self.rows).take_genes(columns)
-        elif 0 < len(columns) <= _LONGEST_GATHERED:
-            bare = self.given.take_genes(columns[:0]).take_samples(self.rows)
+        if genes is not None and 0 < len(genes) <= _LONGEST_GATHERED:
+            bare = self.given.take(self.rows, columns[:0])
             raw = replace(bare, X=self._gather(columns), genes=self.given.genes[columns])
         else:
-            raw = self.given.take_genes(columns).take_samples(self.rows)
+            raw = self.given.take(self.rows, columns)
         if self.clinical and raw.covariates is not None:
             return replace(raw, covariates=self.clinical.transform(raw.covariates))
         return raw

@@ -12,6 +12,7 @@ from genehive.contracts import Ints, Training
 from genehive.errors import InputError
 from genehive.method import Method
 from genehive.models.adapting import adapt_predictor
+from genehive.models.predictor import Predictor
 from genehive.outcomes import Answers, Tested
 from genehive.pipeline.classifying import fit_rule
 from genehive.pipeline.fitting import Fit, fit_rows, one_thread
@@ -100,9 +101,9 @@ def run_fold(
     seconds, search = time.perf_counter() - started, fitted.search
     answers = Answers(fold.test)
     more: dict[str, Any] = {}
-    if len(fold.test):
+    if fitted.predictor and len(fold.test):
         with one_thread():
-            answers, more = _answers(fitted, training.take_samples(fold.test), fold)
+            answers, more = _answers(fitted.predictor, training.take(fold.test, fitted.reads), fold)
             more |= _other_panels(method, fitted, seen, fold) if controls else {}
     return FoldResult(
         fold=fold,
@@ -119,22 +120,21 @@ def run_fold(
     )
 
 
-def _answers(fitted: Fit, unseen: Training, fold: OuterFold) -> tuple[Answers, dict[str, Any]]:
+def _answers(
+    predictor: Predictor, unseen: Training, fold: OuterFold
+) -> tuple[Answers, dict[str, Any]]:
     """Return the answers, and those after adapting and without the cut-off, where they apply."""
-    others = {"adapted": _adapted(fitted, unseen) if fold.cohort else None}
-    if (predictor := fitted.predictor) and predictor.decision:
-        uncut = replace(fitted, predictor=replace(predictor, decision=None))
-        others["uncut"] = uncut.predict(unseen).answers
-    return fitted.predict(unseen).answers, others
 
+    def answers(each: Predictor) -> Answers:
+        return each.predict(unseen.X, unseen.covariates).answers
 
-def _adapted(fitted: Fit, cohort: Training) -> Answers | None:
-    """The answers after adapting to the cohort's values, unless that is refused."""
-    assert fitted.predictor
-    with suppress(InputError):
-        predictor = adapt_predictor(fitted.predictor, cohort.take_genes(fitted.reads).X)
-        return replace(fitted, predictor=predictor).predict(cohort).answers
-    return None
+    others = {}
+    if fold.cohort:
+        with suppress(InputError):  # Adapting may be refused.
+            others["adapted"] = answers(adapt_predictor(predictor, unseen.X))
+    if predictor.decision:
+        others["uncut"] = answers(replace(predictor, decision=None))
+    return answers(predictor), others
 
 
 def _other_panels(
