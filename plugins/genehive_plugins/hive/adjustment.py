@@ -21,6 +21,7 @@ _RIDGE = 1.0
 _LIGHT_RIDGE = 1e-6
 # Cohorts disagree on a gene once they differ by this many times what chance would give.
 _BEYOND_CHANCE = 4
+_STRIP_CELLS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,20 @@ class Adjustment:
             explained = self.design[rows] @ slopes[:, genes]
             np.subtract(X[rows, genes], explained, out=adjusted[rows, genes])
         return adjusted, slopes[: len(self.units)]
+
+    def summed(self, X: Floats, y: Ints, rows: Ints) -> tuple[Sums, Floats, Floats]:
+        """Return the adjusted genes' class sums, their values in ``rows``, and their slopes.
+
+        A strip of genes is adjusted at a time, so that no second matrix is held.
+        """
+        sums, values, slopes = [], [], []
+        width = max(1, _STRIP_CELLS // len(X))
+        for left in range(0, max(1, X.shape[1]), width):
+            adjusted, own_slopes = self.applied(X[:, left : left + width])
+            sums.append(Sums.of(adjusted, y))
+            values.append(adjusted[rows])
+            slopes.append(own_slopes)
+        return Sums.side_by_side(sums), np.hstack(values), np.hstack(slopes)
 
     def whitened(self) -> tuple[Floats, Floats]:
         """Return the covariates as independent columns of unit variance, and their class means."""

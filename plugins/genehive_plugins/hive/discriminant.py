@@ -7,11 +7,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from genehive.contracts import Floats, Ints
+from genehive.contracts import Floats, Ints, Training
 from genehive.models.rules import Linear
-from genehive.outcomes.sums import Sums
+from genehive.values import Values
 from genehive_plugins.hive import CORRELATION_PRIOR, VARIANCE_PRIOR
-from genehive_plugins.hive.rule import discriminant
+from genehive_plugins.hive.rule import rule
 
 
 class ShrunkenDiscriminant(ClassifierMixin, BaseEstimator):
@@ -29,9 +29,12 @@ class ShrunkenDiscriminant(ClassifierMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        self.coef_, self.intercept_ = discriminant(
-            X, codes, Sums.of(X, codes), self.variance_prior, self.correlation_prior
+        fitted = rule(
+            Training(X, codes, values=Values("log")),
+            variance_prior=self.variance_prior,
+            correlation_prior=self.correlation_prior,
         )
+        self.coef_, self.intercept_ = fitted.weights, fitted.offsets
         return self
 
     def to_rule(self) -> Linear:

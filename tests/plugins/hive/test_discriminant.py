@@ -87,3 +87,15 @@ def test_correlations_from_fewer_samples_cost_little(monkeypatch):
     exact = ShrunkenDiscriminant().fit(X[:900], y[:900]).score(X[900:], y[900:])
     monkeypatch.setattr("genehive_plugins.hive.rule._MOST_PRODUCTS", 8e5)
     assert ShrunkenDiscriminant().fit(X[:900], y[:900]).score(X[900:], y[900:]) > exact - 0.02
+
+
+def test_adjusting_in_strips_gives_the_same_rule(monkeypatch):
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    ages = rng.normal(y, 1)[:, None]
+    X = rng.normal(size=(40, 90)) + ages
+    X[:, 17] = 3.0
+    training = Training(X, y, covariates=ages).with_covariates()
+    whole = rule(training, variance_prior=15.0, correlation_prior=300.0)
+    monkeypatch.setattr("genehive_plugins.hive.adjustment._STRIP_CELLS", 40 * 7)
+    strips = rule(training, variance_prior=15.0, correlation_prior=300.0)
+    np.testing.assert_allclose(strips.evidence(training.X), whole.evidence(training.X), atol=1e-9)

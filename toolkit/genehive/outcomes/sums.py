@@ -65,6 +65,14 @@ class Sums:
             squares += part.squares
         return cls(sizes, parts[0].origins, sums, squares)
 
+    @classmethod
+    def side_by_side(cls, strips: Sequence[Sums]) -> Sums:
+        """Join the sums of some genes each, over the same samples."""
+        origins = np.hstack([each.origins for each in strips])
+        sums = np.hstack([each.sums for each in strips])
+        squares = np.hstack([each.squares for each in strips])
+        return cls(strips[0].sizes, origins, sums, squares)
+
     def by_class(self) -> tuple[Floats, Floats]:
         """Return the mean and the plain variance of each class that is present."""
         present = slice(None) if self.sizes.all() else self.sizes > 0
