@@ -112,3 +112,12 @@ def test_replicates_that_few_genes_hide_are_mostly_kept_together():
     mates = np.equal.outer(owners, owners) & ~np.eye(80, dtype=bool)
     assert np.equal.outer(found, found)[mates].mean() > 0.6
     assert len(set(found)) >= 10
+
+
+def test_noisy_replicates_are_told_by_their_follow_up():
+    data, owners = cohort([3] * 25, genes=50, noise=1.5)
+    survival = pd.DataFrame(
+        {"event": owners % 3 > 0, "time": 1 + owners}, data.X.index, dtype=float
+    )
+    found = np.array(groups(replace(data, y=None, survival=survival)))
+    assert all(len(set(found[owners == each])) == 1 for each in owners)

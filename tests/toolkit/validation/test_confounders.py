@@ -55,6 +55,7 @@ def test_columns_that_go_with_the_class_or_restate_it_do_not_condemn_a_run():
         size=np.where(Y, np.arange(SAMPLES), np.nan),
     )
     assert result.signal == "shown"
+    assert not any("heading" in sentence for sentence in result.verdict)
 
 
 def test_a_declared_covariate_is_no_confounder():
@@ -109,3 +110,15 @@ def test_survival_is_asked_the_same(column, signal):
     options = {"time_column": "t", "event_column": "e"}
     sheet = {"t": time, "e": np.arange(SAMPLES) % 5 > 0, "zq": column, "class": "all"}
     assert select(moved_by(Y), options=options, **sheet).signal == signal
+
+
+def test_a_column_that_its_heading_excuses_is_still_named():
+    result = select(moved_by(MOSTLY), tumor_set=np.where(MOSTLY, "north", "south"))
+    assert result.signal == "shown"
+    assert any("follow the column tumor_set more closely" in line for line in result.verdict)
+
+
+def test_another_form_of_a_covariate_is_no_confounder():
+    age = 50 + 20 * Y + np.random.default_rng(1).normal(0, 6, SAMPLES).round()
+    options = {"label_column": "class", "covariates": ["age"]}
+    assert select(noise(), options=options, age=age, born=2020 - age).signal == "shown"

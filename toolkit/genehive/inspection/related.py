@@ -29,6 +29,7 @@ _LEAST_GAIN = 0.15
 _TOWARD_STRANGERS = 0.75
 # With this share of the samples in sets, no fainter ones are looked for.
 _SETTLED = 0.85
+_MANY_OUTCOMES, _TIMES_CHANCE = 12, 4
 _FEWEST_SETS, _MOST_REPLICATES, _LARGEST_NAMED_SET = 4, 5, 8
 _REPLICATE_MARK = r"(?<=.)[-_. ][^-_. ]+$|(?<=\d)[A-Za-z]$|(?<=\d)(?:[Rr]ep|[Rr])\d+$"
 _TCGA_PATIENT = r"(?i)^(TCGA[-._]\w\w[-._]\w{4})(?:[-._]|$)"
@@ -98,7 +99,9 @@ def _sets(
     settled = named or np.mean(np.bincount(likely)[likely] > 1) > _SETTLED
     if dataset.groups is not None or settled:
         return
-    if (faint := faint_sets(rows, logs, outcomes)) is not None:
+    if not dataset.classes and truth is not None and _are_told_by_outcome(outcomes, nearest):
+        yield "replicates", "Samples with the same follow-up, being alike in values too,", outcomes
+    elif (faint := faint_sets(rows, logs, outcomes)) is not None:
         faint = np.where(_in_tight_class(faint, populations), -1 - np.arange(len(rows)), faint)
         reason = "Samples that may be noisy replicates, which so few genes cannot tell for sure,"
         yield "replicates", reason, pd.factorize(faint)[0]
@@ -192,6 +195,14 @@ def _hold_neighbours(sets: Ints, nearest: Ints, populations: Ints) -> bool:
         return False
     by_chance = ((sizes[sets] - 1) / np.bincount(populations + 1)[populations + 1])[shared].mean()
     return bool(np.mean((sets[nearest] == sets)[shared]) >= (1 + min(by_chance, 1)) / 2)
+
+
+def _are_told_by_outcome(outcomes: Ints, nearest: Ints) -> bool:
+    """Whether outcomes are so many that they mark patients, and neighbours share them."""
+    sizes = np.bincount(outcomes)[outcomes]
+    agreeing, by_chance = np.mean(outcomes[nearest] == outcomes), np.mean(sizes - 1) / len(sizes)
+    is_fine = sizes.mean() <= _LARGEST_NAMED_SET and len(np.unique(outcomes)) >= _MANY_OUTCOMES
+    return bool(is_fine and agreeing > max(_COMMON, _TIMES_CHANCE * by_chance))
 
 
 def _in_tight_class(sets: Ints, populations: Ints, spared: int = 0) -> Bools:

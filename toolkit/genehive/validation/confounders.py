@@ -21,6 +21,8 @@ from genehive.validation.suspects import BATCHES, Suspect, suspects
 # Shares of the lead over chance that survive a swap: enough to be mentioned, to explain the score
 # unless the genes surely add to it, and to explain it even then.
 _MENTIONED, _EXPLAINS, _EXPLAINS_ANYWAY = 0.35, 0.5, 0.9
+# In shares of the calls: how much better they follow a column than the outcome, to say so.
+_CLOSER = 0.1
 _SWAPS_WANTED, _MOST_DRAWS = 2000, 12
 
 
@@ -62,12 +64,18 @@ def confounders(
     def keeps(figure: float, share: float) -> bool:
         return figure - chance >= share * (score - chance) > 0
 
+    excused: list[str] = []
+    by_outcome = _agreement(tested, list(_swapped(tested, training.strata, groups)))
     accounts, held_up = [], across_batches is not None and across_batches >= least
     for suspect in found:
         if suspect.name == BATCHES and held_up:
             continue  # leaving batches out is the stronger test
         swapped = list(_swapped(tested, suspect.bins, groups))
-        if keeps(kept := outcome.score(y, swapped), _MENTIONED):
+        kept = outcome.score(y, swapped)
+        if suspect.excused:
+            follows = _agreement(tested, swapped) > by_outcome + _CLOSER
+            excused += [suspect.name] * (follows and keeps(kept, _EXPLAINS_ANYWAY))
+        elif keeps(kept, _MENTIONED):
             lead = outcome.lead(y, groups, tested, swapped)
             explains = keeps(kept, _EXPLAINS if lead[0] <= 0 else _EXPLAINS_ANYWAY)
             accounts.append(_Account(suspect.name, kept, lead, explains))
@@ -95,6 +103,11 @@ def confounders(
             f"The outcome also goes with {partial[0].name}, which accounts for "
             f"{about(partial[0].score)}; the genes add to that."
         )
+    if excused and least > chance:
+        note = (
+            f"The calls follow {excused[0]} more closely than the outcome. By its heading, that "
+            "describes the disease; if it is a batch, test across it with --batch-column."
+        )
     accounted = [each._asdict() for each in accounts]
     return {"by": by, "reason": reason, "note": note, "accounts": accounted}
 
@@ -108,6 +121,12 @@ def _about_level(found: list[Suspect], *, shown: bool) -> str | None:
                 return f"{differ}, which does not explain the calls."
             return f"{differ}. Normalising removed that, and it was the only difference found."
     return None
+
+
+def _agreement(tested: Sequence[Tested], swapped: Sequence[Tested]) -> float:
+    """The share of the calls that a swap leaves as they were."""
+    own = calls_of([fold for folds in by_repeat(tested) for fold in folds])
+    return float(np.mean(calls_of(swapped).reshape(-1, len(own)) == own))
 
 
 def _swapped(tested: Sequence[Tested], bins: Ints, groups: Ints | None) -> Iterator[Tested]:

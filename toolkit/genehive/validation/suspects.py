@@ -18,6 +18,10 @@ BATCHES = "the batches"
 _UNITS_IN_A_BIN = 4
 _NUMBERS_AMONG_ENTRIES = 0.9
 _NEARLY_ALL = 0.97
+# A column with more entries is hardly a batch.
+_MOST_BATCHES = 24
+# The share of a covariate's variance that a column must account for, to be another form of it.
+_OF_A_COVARIATE = 0.7
 # Gaps outside every panel can act only through normalising, which takes this share of the cells.
 _GAPS_THAT_MATTER = 0.01
 
@@ -25,13 +29,15 @@ _GAPS_THAT_MATTER = 0.01
 class Suspect(NamedTuple):
     """Samples that are alike in it share one of the ``bins``; -1 is unknown.
 
-    ``difference`` says how a level differs between the classes, if it does.
+    ``difference`` says how a level differs between the classes, if it does. One that is ``excused``
+    by its heading condemns no run, but is named if the calls follow it.
     """
 
     name: str
     bins: Ints
     advice: str = ""
     difference: str | None = None
+    excused: bool = False
 
 
 def suspects(dataset: Dataset, training: Training, used: Ints) -> Iterator[Suspect]:
@@ -52,21 +58,34 @@ def _of_the_sheet(dataset: Dataset, training: Training) -> Iterator[Suspect]:
         said = headings.words(name := str(name))
         if name in declared or names.heads_ids(name) or names.is_a(names.UNNAMED, name):
             continue
-        if said & headings.DISEASE and not said & headings.HANDLING:
-            continue
+        excused = bool(said & headings.DISEASE and not said & headings.HANDLING)
         bins = _binned_cells(cells, training)
         if bins.max() < 1 or any(_same(bins, each) for each in known):
+            continue
+        if _repeats_a_covariate(bins, training):
             continue
         # What is recorded for one class alone, as a tumour's size is, describes that class.
         if len(np.unique(populations[bins >= 0])) < len(np.unique(populations)):
             continue
-        if not said & headings.HANDLING and _restates(said, cells, bins, dataset, training):
+        excused |= not said & headings.HANDLING and _restates(said, cells, bins, dataset, training)
+        if excused and (cells.nunique() > _MOST_BATCHES or _names_the_disease(cells, dataset)):
             continue
         advice = (
             "If that is a batch, test across it with --batch-column. "
             "If it describes the disease, take the column out of the file."
         )
-        yield Suspect(f"the column {name}", bins, advice)
+        yield Suspect(f"the column {name}", bins, advice, excused=excused)
+
+
+def _repeats_a_covariate(bins: Ints, training: Training) -> bool:
+    """The model is meant to follow such a column, as the year of birth beside the age."""
+    if training.covariates is None:
+        return False
+    covariates = pd.DataFrame(training.covariates[bins >= 0])
+    by_bin = covariates.groupby(bins[bins >= 0])
+    freedom = (by_bin.count() - 1).clip(lower=0)
+    within = (by_bin.var() * freedom).sum() / freedom.sum()
+    return bool((within < (1 - _OF_A_COVARIATE) * covariates.var()).any())
 
 
 def _restates(
@@ -82,6 +101,10 @@ def _restates(
         return bool(said & {"time", "score", "ratio"})
     if said & (headings.NAMING | headings.words(training.outcome.name or "")):
         return True
+    return _names_the_disease(cells, dataset)
+
+
+def _names_the_disease(cells: pd.Series, dataset: Dataset) -> bool:
     entries = headings.words(" ".join(map(str, cells.unique())))
     meaning = headings.DISEASE | headings.words(" ".join(dataset.classes)) | {"normal", "control"}
     return any(not word.isdigit() for word in entries & meaning)
