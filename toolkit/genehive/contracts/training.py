@@ -105,7 +105,10 @@ class Training:
         return Sums.of(self.X, self.outcome.renumbered(self.labels))
 
     def associations(self) -> Floats:
-        """How closely each gene follows the outcome, in all these samples."""
+        """How closely each gene follows the outcome, in all these samples.
+
+        Classes take it from ``class_sums``, which a rule on all the genes needs too.
+        """
         if isinstance(self.outcome, Classes):
             return self.class_sums.shares_between()
         return self.outcome.associations(self.X, self.labels, [np.arange(len(self.X))])[0]

@@ -20,12 +20,12 @@ def undetected(X: Floats) -> tuple[Bools, bool]:
 
 def levels_differ(levels: Floats, y: Ints, ratio: float, alpha: float) -> Floats | None:
     """Return each class's mean log level, if they differ by this ratio and by ANOVA at alpha."""
-    from scipy.special import fdtrc
-
     logs, sizes = np.log(levels), np.bincount(y)
     means = np.bincount(y, logs) / sizes
     if np.ptp(means) < np.log(ratio) or len(y) == len(sizes):
         return None
+    from scipy.special import fdtrc  # slow to load, and most cohorts never get here
+
     between = sizes @ (means - logs.mean()) ** 2
     within = ((logs - means[y]) ** 2).sum()
     freedom = len(sizes) - 1, len(y) - len(sizes)
