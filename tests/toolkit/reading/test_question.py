@@ -281,3 +281,42 @@ def test_a_cohort_to_be_called_may_lack_a_merged_class():
     with pytest.raises(InputError, match="Unknown class 'V'"):
         read(merge="late=IV,V")
     assert "late" in read(merge="late=IV,V", needs_labels=False).classes
+
+
+def with_columns(columns, **options):
+    X = pd.DataFrame(np.arange(12.5, 24).reshape(6, 2), list("uvwxyz"), ["A1", "B2"])
+    return genehive.read(X, labels=pd.DataFrame(columns, X.index), **options)
+
+
+def test_a_stage_covers_its_lettered_parts():
+    stages = [f"Stage {each}" for each in ("IA", "I", "IIB", "IIIA", "IIIC1", "IV")]
+    data = with_columns({"class": stages}, merge=["early=I,II", "late=III,IV"])
+    assert data.y.tolist() == ["early"] * 3 + ["late"] * 3
+    assert with_columns({"class": stages}, where="class=IA,III").X.index.tolist() == list("uxy")
+
+
+def test_a_mapping_may_give_a_bound():
+    data = with_columns({"class": list("ababab"), "age": range(50, 56)}, where={"age": ">=53"})
+    assert data.X.index.tolist() == list("xyz")
+
+
+def test_times_may_lie_in_two_columns():
+    sheet = {
+        "death": [3, None, 5] * 2,
+        "seen": [2, 7, None] * 2,
+        "e": ["Dead", "Alive", "Dead"] * 2,
+    }
+    data = with_columns(sheet, time_column="death,seen", event_column="e")
+    assert data.survival["time"].tolist() == [3, 7, 5] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "entries", "advice"),
+    [
+        ("e", ["Died of X", "Died of Y", "Living"], "e=Died of X,Died of Y"),
+        ("alive", [0, 1, 1], "alive=ENTRY"),
+    ],
+)
+def test_the_advice_on_events_never_names_the_survivors(name, entries, advice):
+    with pytest.raises(InputError, match=advice):
+        with_columns({"t": range(1, 7), name: entries * 2}, time_column="t", event_column=name)

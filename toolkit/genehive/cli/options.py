@@ -49,6 +49,7 @@ def _list_option(flag: str, metavar: str, help: str) -> Any:
     return option(flag, metavar=metavar, multiple=True, callback=_names, help=help)
 
 
+figures_option = _list_option("--figures", "png,pdf", "Save the figures in these formats too.")
 data_options = _together(
     _repeatable("--labels", "FILE", "Sample sheet or CLS file; once, or once for each cohort."),
     _repeatable("--label-column", "NAME", "Column that holds the classes."),
@@ -125,7 +126,7 @@ run_options = _together(
     option("--jobs", type=int, metavar="N", help="Worker processes.  [default: as they pay off]"),
     option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask scheduler."),
     option("--out", metavar="DIR", help="Output folder.  [default: a new one in genehive-runs]"),
-    _list_option("--figures", "png,pdf", "Save the figures in these formats too."),
+    figures_option,
     option("--tracking-uri", metavar="URI", help="MLflow server or store."),
     option("--no-track", "track", flag_value=False, default=True, help="Skip MLflow."),
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from genehive.cli.options import data_options, one_or_several, start_tracking
+from genehive.cli.options import data_options, figures_option, one_or_several, start_tracking
 from genehive.cli.progress import status_line
 from genehive.errors import InputError, printable
 
@@ -20,6 +20,7 @@ _HEADERS = (b"sample,call,reason,", b"sample,risk,risk_group,reason")
 @click.option("--adapt", is_flag=True, help="First adapt the model to these samples' laboratory.")
 @click.option("--prevalence", metavar="P|A=P,..", help="Class shares in the population tested.")
 @click.option("--report", metavar="DIR", help="Write this cohort's page, figures and metrics here.")
+@figures_option
 @data_options
 @click.option("--trust", default="", metavar="TYPE,..", help="Load these types of an estimator.")
 @click.option("--tracking-uri", metavar="URI", help="MLflow server or store, for --report.")
@@ -31,7 +32,7 @@ def command(run_dir: str, data: Any, out: str | None, report: str | None, **opti
     sample.
     """
     destination = None if out is None else _checked(Path(out).expanduser())
-    tracking = {name: options.pop(name) for name in ("track", "tracking_uri")}
+    tracking = {name: options.pop(name) for name in ("track", "tracking_uri", "figures")}
     places: list[str] = []
     if report:
         start_tracking(tracking)

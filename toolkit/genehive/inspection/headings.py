@@ -10,7 +10,7 @@ HANDLING = frozenset(
     """batch plate lane run flowcell chip slide array cartridge well kit lot reagent scan scanner
     instrument machine sequencer platform protocol library extraction hybridization hybridisation
     operator technician lab laboratory site center centre hospital institution freezer storage
-    shipment tube date rin dv200 quality qc depth reads pmi bank biobank box rack gel prep
+    shipment tube date rin dv200 quality qc depth reads pmi bank biobank box rack gel
     sequencing""".split()
 )
 """How a sample was collected and measured."""

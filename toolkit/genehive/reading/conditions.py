@@ -15,6 +15,9 @@ from genehive.reading.names import folded
 
 EVERY = "*"
 _FORM = re.compile(r"(.+?)(!=|==|>=|<=|=|>|<)(.*)", re.DOTALL)
+_BOUND = re.compile(r"([<>]=?) ?(-?[\d.]+)")
+# Stage IIIA is also stage III, and T1c is T1.
+_SUBSTAGE = re.compile(r"(?i)(.*\b(?:[iv]+|[pc]?[tnm]\d))[a-d]\d?")
 _ORDERS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 
 
@@ -38,13 +41,15 @@ class Condition:
             matches = np.ones(len(cells), bool)
         else:
             entries = roles.unified(cells, [])
-            known = sorted({entry for entry in entries if entry is not None})
+            stages = {entry: _stage_of(entry) for entry in set(entries) if entry is not None}
+            known = sorted({*stages, *stages.values()})
             named = [part for part in asked if folded(part) not in gaps]
             wanted: set[str | None] = {
                 *roles.chosen(what or self.column, named, known, absent_ok=absent_ok)
             }
             if not named or any(folded(part) in gaps for part in asked if part.strip()):
                 wanted.add(None)
+            wanted |= {entry for entry, stage in stages.items() if stage in wanted}
             matches = np.array([entry in wanted for entry in entries], bool)
         return ~matches if self.sign == "!=" else matches
 
@@ -59,6 +64,10 @@ class Condition:
         return np.asarray(_ORDERS[self.sign](values, bound))
 
 
+def _stage_of(entry: str) -> str:
+    return found[1] if (found := _SUBSTAGE.fullmatch(entry)) else entry
+
+
 def condition(text: str) -> Condition | None:
     """Parse a condition, if the text is one."""
     if not (form := _FORM.fullmatch(text)):
@@ -66,15 +75,20 @@ def condition(text: str) -> Condition | None:
     return Condition(names.tidy(form[1]), form[2].replace("==", "="), form[3].strip())
 
 
+def _of_pair(name: str, wanted: Any) -> Condition:
+    """Entries to keep, or a bound such as ``">=60"``."""
+    bound = _BOUND.fullmatch(wanted) if isinstance(wanted, str) else None
+    if bound:
+        return Condition(name, bound[1], bound[2])
+    return Condition(name, "=", "" if wanted is None else wanted)
+
+
 def conditions(given: Any, option: str, example: str) -> list[Condition]:
     """Take a mapping of names to entries, a condition as text, or a list of either."""
     if given is None:
         return []
     if isinstance(given, Mapping):
-        return [
-            Condition(names.as_text(name), "=", "" if wanted is None else wanted)
-            for name, wanted in given.items()
-        ]
+        return [_of_pair(names.as_text(name), wanted) for name, wanted in given.items()]
     if isinstance(given, Iterable) and not isinstance(given, str):
         return [found for each in given for found in conditions(each, option, example)]
     if not isinstance(given, str) or not (found := condition(given)):

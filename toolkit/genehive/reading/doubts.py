@@ -25,10 +25,12 @@ _ENDPOINT = (
     "os|pfs|pfi|rfs|dfs|dfi|dss|dmfs|efs|(overall|[a-z]+free)?surv(ival)?|vital|dead|death|died"
     "|deceased|relapsed?|recurrence|progression|metastasis|censor(ed|ing)?|fu(stat)?"
 )
-_HEADS_EVENT = re.compile(f"(event|status)?({_ENDPOINT})?(event|status|ind(icator)?)?(ch1)?")
+_HEADS_EVENT = re.compile(
+    f"(event|status|e(?=..))?({_ENDPOINT})?(event|status|ind(icator)?)?(ch1)?"
+)
 _TIME_WORD = re.compile("time|days|weeks|months|years|followup")
 _HEADS_TIME = re.compile(
-    f"({_TIME_WORD.pattern}|{_ENDPOINT}|event|to|in|of|until|last|contact)+(ch1)?"
+    f"t?({_TIME_WORD.pattern}|{_ENDPOINT}|event|to|in|of|until|last|contact)+(ch1)?"
 )
 
 
@@ -81,8 +83,9 @@ def _about_survival(dataset: Dataset, survival: pd.DataFrame) -> Iterator[str]:
         return
     elif events == len(survival):
         yield (
-            f"{name} marks no sample as censored. Check that those without the event have a time "
-            f"and a status too; if all did have it, go on with {_keep_all(name)}."
+            f"{name} marks no sample as censored. Those without the event need a status and a time "
+            "too (--time-column A,B takes the time from B where A is empty); "
+            f"if all did have it, go on with {_keep_all(name)}."
         )
     elif dataset.cohorts is not None:
         longest = survival["time"].groupby(dataset.cohorts).max()

@@ -54,9 +54,12 @@ def read_events(name: str, cells: Sequence[str], meant: Condition | None = None)
         return np.where([folded(cell) in gaps for cell in cells], np.nan, meant.holds(cells))
     if (meanings := event_coding(name, cells)) is None:
         entries = sorted({cell for cell in cells if folded(cell) not in roles.UNKNOWN})
+        example = ",".join(entry for entry in entries if _HAPPENED.match(heading(entry)))
+        if not example:  # Under such a heading, a guess would as likely be the reverse.
+            example = "ENTRY" if _ASKS_THE_OPPOSITE.search(heading(name)) else entries[-1]
         raise InputError(
             f"It is not clear which entries of {name} ({listing(entries)}) mean that the event "
-            f"happened. Name them, as in --event-column {shlex.quote(f'{name}={entries[-1]}')}; "
+            f"happened. Name them, as in --event-column {shlex.quote(f'{name}={example}')}; "
             "the others are then censored."
         )
     return np.array([meanings.get(cell, np.nan) for cell in cells])

@@ -61,7 +61,7 @@ class Question:
         if isinstance(self.covariates, str):
             given.append(self.covariates)
         if self.time_column is not None and self.event_column is not None:
-            given += [self.time_column, self.event_column]
+            given += [self.time_column, *roles.parts_of(self.time_column), self.event_column]
             given += [meant.column] if (meant := condition(self.event_column)) else []
         return tuple(filter(None, map(names.tidy, given)))
 
@@ -110,7 +110,8 @@ class Question:
 
 def _with_usual_survival(dataset: Dataset, time_column: str, event_column: str) -> Dataset:
     """A cohort is called even if its outcome cannot be read as the training one's was."""
-    if names.folded(time_column) not in map(names.folded, _sheet(dataset)):
+    spellings = map(names.folded, [time_column, *roles.parts_of(time_column)])
+    if set(spellings).isdisjoint(map(names.folded, _sheet(dataset))):
         return dataset
     try:
         return _with_survival(dataset, time_column, event_column)
@@ -153,17 +154,16 @@ def _meeting(wanted: Condition, dataset: Dataset) -> Dataset:
 
 def _with_survival(dataset: Dataset, time_column: str, event_column: str) -> Dataset:
     meant = None if event_column in _sheet(dataset) else condition(event_column)
-    time, times = _column(dataset, time_column)
+    # GDC has the times of the dead in one column, and those of the living in another.
+    columns = roles.chosen("column", time_column, list(_sheet(dataset)))
+    time, times = ",".join(columns), pd.Series(np.nan, dataset.X.index)
+    for name in columns:
+        given = read_times(*_column(dataset, name), dataset.X.index.tolist())
+        times = times.where(times.notna(), given)
     event, events = _column(dataset, meant.column if meant else event_column)
-    if time == event:
-        raise InputError(f"{time} cannot be both the time and the event. Name two columns.")
-    survival = pd.DataFrame(
-        {
-            "event": read_events(event, events, meant),
-            "time": read_times(time, times, dataset.X.index.tolist()),
-        },
-        dataset.X.index,
-    )
+    if event in columns:
+        raise InputError(f"{event} cannot be both the time and the event. Name two columns.")
+    survival = pd.DataFrame({"event": read_events(event, events, meant), "time": times})
     known = survival.notna().all(axis=1).to_numpy()
 
     def entries(code: int) -> str:
@@ -177,7 +177,7 @@ def _with_survival(dataset: Dataset, time_column: str, event_column: str) -> Dat
         y=None,
         survival=survival,
         label_name=event,
-        outcome_columns=(event, time),
+        outcome_columns=(event, *columns),
         asked=Asked(event_column, time),
         notes=notes,
     )

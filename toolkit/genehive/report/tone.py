@@ -29,11 +29,11 @@ def tone_of(outcome: Outcome, figures: Mapping[str, Any], signal: Signal | None)
     chance, adapted = held_out["chance"], (figures.get("cohorts") or {}).get("adapted")
     if adapted is not None and adapted > before_cut_off(held_out)["interval"][1]:
         return Tone("weak", "Needs adapting to another laboratory")
-    if before_cut_off(held_out)[outcome.measure] - chance < _CLEAR_FROM * (1 - chance):
-        return Tone("weak", "Modest signal")
     gains = figures.get("gain_over_controls") or {}
     if "clinical" in gains and gains["clinical"][0] <= 0:
         return Tone("weak", "No gain over the covariates was shown")
+    if before_cut_off(held_out)[outcome.measure] - chance < _CLEAR_FROM * (1 - chance):
+        return Tone("weak", "Modest signal")
     found = [rates["sensitivity"] for rates in held_out.get("per_class", {}).values()]
     if any(share is not None and share < _CLEAR_FROM for share in found):
         return Tone("weak", "Misses most of a class")

@@ -32,7 +32,7 @@ def report_cohort(
     notes: Sequence[str],
     **where: Any,
 ) -> ExternalTest:
-    """Put a cohort's calls on record. ``where`` has ``out``, ``track`` and ``tracking_uri``."""
+    """Put a cohort's calls on record. ``where`` has the fields of a ``Setting``."""
     setting = Setting(**where)
     evaluation = model.evaluate(cohort, calls)
     run = _run_of(Path(run_dir))
@@ -47,7 +47,7 @@ def report_cohort(
     if promised:
         span = outcome.shown_span(promised["interval"], roughly=True)
         estimate = outcome.shown(promised[outcome.measure], roughly=True)
-        lines.insert(1, f"The training samples had promised {estimate} ({span}).")
+        lines.insert(1, f"The estimate from training was {estimate} ({span}).")
     key = digest(cohort.checksum, calls.to_csv(), run.get("mlflow_run_id"))
     tracked = Run(
         key,
