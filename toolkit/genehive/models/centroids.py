@@ -17,8 +17,6 @@ _POWER = 1.5
 _STEADYING_GENES = 5
 # In squared deviations. If its genes all move one way, a panel has no shape to tell classes by.
 _CLEARLY_WORSE = 4.0
-# In deviations within a class, and as a ratio of squares.
-_FAR, _MUCH_NEARER, _NEARER = 2.0, 0.4, 0.7
 _TINY = 1e-12
 
 
@@ -100,28 +98,6 @@ class Centroids:
         best = np.abs(steps[np.arange(len(X)), misfits.argmin(axis=1)]) / self.level_spread
         worse = misfits - misfits.min(axis=1, keepdims=True) > _CLEARLY_WORSE
         return best, worse | (len(self.means) == 1)
-
-    def are_mirrored_by(self, X: Floats) -> bool:
-        """Whether a cohort's genes are far from their usual order, and much nearer its reverse."""
-        upright, mirrored = self._distances_from_order(X)
-        far = upright > _FAR**2 * np.mean(self.spreads**2)
-        return bool(far and mirrored < _MUCH_NEARER * upright)
-
-    def are_upright_in(self, X: Floats) -> bool:
-        """Whether a cohort's genes are nearer to their usual order than to its reverse."""
-        upright, mirrored = self._distances_from_order(X)
-        return upright < _NEARER * mirrored
-
-    def _distances_from_order(self, X: Floats) -> tuple[float, float]:
-        if self.bends is None:
-            found, usual = gene_means(X), self.means
-        else:
-            bends = bends_of(X)
-            found = gene_means(logs_of(X, bends)) + np.log(bends)
-            usual = self.means + np.log(self.bends)
-        usual = np.vstack([usual, self.shares @ usual])
-        upright, mirrored = (np.var(usual - each, axis=1).min() for each in (found, -found))
-        return float(upright), float(mirrored)
 
     def _gaps(self, X: Floats) -> tuple[Floats, Bools]:
         """Return samples by classes by genes, in ``spreads``, and which values are known."""

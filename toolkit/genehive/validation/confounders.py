@@ -20,7 +20,7 @@ from genehive.validation.suspects import BATCHES, Suspect, suspects
 
 # Shares of the lead over chance that survive a swap: enough to be mentioned, to explain the score
 # unless the genes surely add to it, and to explain it even then.
-_MENTIONED, _EXPLAINS, _EXPLAINS_ANYWAY = 0.35, 0.5, 0.9
+_MENTIONED, _EXPLAINS, _EXPLAINS_ANYWAY = 0.35, 0.7, 0.9
 # In shares of the calls: how much better they follow a column than the outcome, to say so.
 _CLOSER = 0.1
 _SWAPS_WANTED, _MOST_DRAWS = 2000, 12
@@ -98,10 +98,11 @@ def confounders(
             "Do not rely on this panel."
         )
     note = _about_level(found, shown=least > chance)
-    if partial := [each for each in accounts if each.lead[0] > 0 and least > chance]:
+    if least > chance and (partial := [each for each in accounts if not each.explains]):
+        beyond = "add to that" if partial[0].lead[0] > 0 else "were not shown to add to that"
         note = (
             f"The outcome also goes with {partial[0].name}, which accounts for "
-            f"{about(partial[0].score)}; the genes add to that."
+            f"{about(partial[0].score)}; the genes {beyond}."
         )
     if excused and least > chance:
         note = (
