@@ -24,25 +24,27 @@ from genehive_plugins.classifiers.block import LANES, address
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _BITS = ir.VectorType(ir.IntType(64), LANES)
 _PLACES = ir.VectorType(ir.IntType(32), LANES)
+_SINGLES, _PAIRS = (ir.VectorType(ir.FloatType(), count) for count in (LANES, 2 * LANES))
 _FIRST = ir.IntType(32)(0)
 _FUSED = ("contract", "nsz")  # a * b + c becomes one instruction
 
 
 class _Register(types.Type):
-    """The numba type of lanes, or of the mask that comparing them gives."""
+    """The numba type of lanes, of the mask that comparing them gives, or of ``rows``."""
 
     def can_convert_from(self, _: Any, other: Any) -> Any:
         return Conversion.safe if isinstance(other, types.Number) else None
 
 
-_LANES, _MASK = _Register("Lanes"), _Register("Mask")
+_LANES, _MASK, _ROWS = _Register("Lanes"), _Register("Mask"), _Register("Rows")
 
 
 @register_model(_Register)
 class _RegisterModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _Register) -> None:
         mask = ir.VectorType(ir.IntType(1), LANES)
-        super().__init__(manager, kind, _VECTOR if kind == _LANES else mask)
+        held = {_LANES: _VECTOR, _MASK: mask, _ROWS: _VECTOR.as_pointer()}
+        super().__init__(manager, kind, held[kind])
 
 
 def padded_zeros(*shape: int) -> Floats:
@@ -68,7 +70,7 @@ def _operation(signature: Any, *builtins: Any) -> Callable[[Any], Any]:
 
     def define(emit: Any) -> Any:
         def generic(_: Any, given: Any, __: Any) -> Any:
-            return signature if not builtins or _LANES in given else None
+            return signature if not builtins or signature.args[0] in given else None
 
         for function in builtins or (emit,):
             typing = type("Typing", (AbstractTemplate,), {"key": function, "generic": generic})
@@ -149,6 +151,31 @@ def bits_of(builder: Any, number: Any) -> Any:
     return builder.bitcast(number, _BITS.element)
 
 
+@_operation(_BINARY)
+def paired(builder: Any, first: Any, second: Any) -> Any:
+    """Two single-precision numbers in each lane, as in a float32 array viewed as float64."""
+    order = [place // 2 + place % 2 * LANES for place in range(2 * LANES)]
+    halves = (builder.fptrunc(lanes, _SINGLES) for lanes in (first, second))
+    pairs = builder.shuffle_vector(*halves, ir.VectorType(_FIRST.type, 2 * LANES)(order))
+    return builder.bitcast(pairs, _VECTOR)
+
+
+@_operation(_LANES(_LANES, _LANES, _LANES))
+def plus_paired_product(builder: Any, *pairs: Any) -> Any:
+    """``total + a * b`` for ``paired`` lanes: sixteen products for the price of eight."""
+    total, a, b = (builder.bitcast(lanes, _PAIRS) for lanes in pairs)
+    product = builder.fmul(a, b, flags=_FUSED)
+    return builder.bitcast(builder.fadd(total, product, flags=_FUSED), _VECTOR)
+
+
+@_operation(types.UniTuple(_LANES, 2)(_LANES))
+def unpaired(builder: Any, lanes: Any) -> Any:
+    pairs = builder.bitcast(lanes, _PAIRS)
+    places = (_PLACES(list(range(first, 2 * LANES, 2))) for first in (0, 1))
+    halves = [builder.fpext(builder.shuffle_vector(pairs, pairs, each), _VECTOR) for each in places]
+    return cgutils.pack_array(builder, halves)
+
+
 def load(array: Any, index: tuple[int, ...]) -> Any:
     """The lanes that start at ``array[index]``, in a NumPy array or one of a block."""
 
@@ -157,6 +184,11 @@ def store(array: Any, index: tuple[int, ...], lanes: Any) -> None:
     """Write lanes, starting at ``array[index]``."""
 
 
+def rows(array: Floats) -> Any:
+    """A contiguous array as a list of lanes, to read and write by index while the array lives."""
+
+
+type_callable(rows)(lambda _: lambda array: _ROWS if array.layout == "C" else None)
 type_callable(load)(lambda _: lambda array, index: _LANES)
 type_callable(store)(lambda _: lambda array, index, lanes: types.none(array, index, _LANES))
 
@@ -179,3 +211,19 @@ def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @lower_builtin(store, types.Any, types.BaseTuple, _Register)
 def _store(context: Any, builder: Any, signature: Any, values: Any) -> None:
     builder.store(values[2], _pointer(context, builder, signature, values), align=8)
+
+
+@lower_builtin(rows, types.Array)
+def _rows(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    return builder.bitcast(array.data, _VECTOR.as_pointer())
+
+
+@_operation(_LANES(_ROWS, types.int64), operator.getitem)
+def _get_row(builder: Any, first: Any, index: Any) -> Any:
+    return builder.load(builder.gep(first, [index]), align=8)
+
+
+@_operation(types.none(_ROWS, types.int64, _LANES), operator.setitem)
+def _set_row(builder: Any, first: Any, index: Any, lanes: Any) -> None:
+    builder.store(lanes, builder.gep(first, [index]), align=8)

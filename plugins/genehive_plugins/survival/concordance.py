@@ -1,24 +1,47 @@
 """A fitness that cross-validates the Cox model, compiled.
 
-Each fold is fitted by BFGS, starting from the weights and the curvature that the fold before ended
-with. That changes only how soon it converges, so its held-out samples still have no say.
+Up to eight folds are fitted side by side, one in each lane, by L-BFGS. Its first guess at the
+curvature comes from all the samples. That changes only how soon a fold converges, so its held-out
+samples still have no say.
 """
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from genehive.compiled import flatten, kernel
+from genehive.compiled import called, flatten, kernel
 from genehive.contracts import Bools, Fitness, Floats, Ints, Subset, Training
 from genehive.method import Stage
 from genehive.outcomes.cox import RiskSets
 from genehive.pipeline.folds import make_folds
+from genehive_plugins.classifiers.block import LANES
+from genehive_plugins.classifiers.lanes import (
+    larger,
+    largest,
+    load,
+    padded_zeros,
+    rows,
+    spread,
+    store,
+    where,
+)
 from genehive_plugins.survival.cox import inverse_spreads, penalties
 from genehive_plugins.survival.fronts import WithSize
+from genehive_plugins.survival.matrices import (
+    add,
+    aligned_zeros,
+    dot,
+    helper,
+    in_pairs,
+    invert,
+    multiply,
+    multiply_transposed,
+    padded,
+    weighted_products,
+)
 
 # Unsigned, so that compiled code need not allow for counting from the end.
 Places = NDArray[np.uint32]
@@ -29,27 +52,33 @@ _SETTLED = 1e-7
 _WIDEST_LOG_HAZARD = 100.0
 _JITTER = 1e-9
 _LEAST_HAZARD = 1e-60
+_LEAST_CURVATURE = 1e-20
 _SQUARINGS = 8
-# Rows of the two scratch arrays.
-_WEIGHTS, _RIDGE, _GRADIENT, _RISK = 0, 1, 2, 0
-_FAST = {"reassoc", "contract", "nsz", "arcp"}
-# These allocate nothing, and so need not pay for counting references to their arrays.
-_helper = numba.njit(error_model="numpy", fastmath=_FAST, _nrt=False)  # type: ignore[call-overload]
+# Keeps the guessed curvature invertible in single precision, where genes are copies.
+_FIRMER = 1.0001
+_MEMORY = 8  # steps
+# Planes of the three scratch arrays.
+_WEIGHTS, _RIDGE, _GRADIENT, _REST, _STEPS = range(5)
+_FALLS = _STEPS + _MEMORY
+_HAZARD, _RUNNING, _EXPOSURE, _IN_TIES = range(4)
+_FLATNESS, _SHARES = range(2)
 
 
 class _Folds(NamedTuple):
-    """The folds, over samples in the order of ``RiskSets``. Sums are differences of running sums.
+    """Up to eight folds, over samples in the order of ``RiskSets``.
 
     Parameters
     ----------
     trains, events
-        By fold and sample, 1 for a training sample, and for a training event.
-    spans, gone
-        For each training event: where its cohort starts, and where its ties start and stop; and
-        the share of those ties that came before it. A fold has ``counts`` of them.
-    reaches
-        For each sample, among its fold's events: the first at which it is at risk, the first at
-        which it is wholly so, and the end of its cohort's.
+        By sample and fold, 1 for a training sample, and for a training event.
+    gone
+        By sample and fold, the share of a training event's ties that came before it.
+    variances
+        By gene and fold, in training.
+    expected
+        Each sample's expected events in a fold, if no gene has an effect; ``in_pairs``.
+    bounds, ties
+        Where the cohorts start; and for each sample, where its ties start and stop.
     tested, rivals
         The held-out samples, a fold's from its entry of ``starts``; and for each of them, the
         stretch of those samples that outlasted it.
@@ -57,10 +86,11 @@ class _Folds(NamedTuple):
 
     trains: Floats
     events: Floats
-    counts: Ints
-    spans: Places
     gone: Floats
-    reaches: Places
+    variances: Floats
+    expected: Floats
+    bounds: Places
+    ties: Places
     tested: Places
     rivals: Places
     starts: Ints
@@ -77,14 +107,19 @@ class Concordance(Fitness):
     ) -> None:
         folds = make_folds(cv, training.strata, training.groups, training.rng)
         sets, X = RiskSets(training.labels), training.X
-        self._folds = _lay_out(sets, folds.trains[:, sets.order])
         scales = inverse_spreads(X)
         self._genes = np.ascontiguousarray(X[sets.order].T)
         for start, stop in pairwise(sets.bounds):
             self._genes[:, start:stop] -= self._genes[:, start:stop].mean(axis=1, keepdims=True)
-        self._genes *= scales[:, None]
+        self._genes = in_pairs(self._genes * scales[:, None])
         # The penalty is on weights that are standardised within the fold.
-        self._variances = np.array([X[train].var(axis=0) * scales**2 for train, _ in folds.splits])
+        variances = np.array([X[train].var(axis=0) * scales**2 for train, _ in folds.splits])
+        trains = folds.trains[:, sets.order]
+        self._groups = [
+            _lay_out(sets, trains[first : first + LANES], variances[first : first + LANES])
+            for first in range(0, len(trains), LANES)
+        ]
+        self._pairs = sum(int(np.diff(each.rivals, axis=0).sum()) for each in self._groups)
         self._ridge, self._n_covariates = classifier.options["ridge"], training.n_covariates
         self._kept_per_gene = 1 - size_penalty
 
@@ -97,7 +132,8 @@ class Concordance(Fitness):
         clinical = genes >= len(self._genes) - self._n_covariates
         counts = sizes - self._n_covariates
         ridges = np.where(clinical, for_a_covariate, for_a_gene * np.repeat(counts, sizes))
-        found = _concordances(self._genes, self._variances, genes, ridges, starts, self._folds)
+        right = sum(_right_pairs(self._genes, genes, ridges, starts, each) for each in self._groups)
+        found = right / self._pairs if self._pairs else 0.5
         return found * self._kept_per_gene**counts
 
     def ceiling(self, size: int) -> float:
@@ -109,184 +145,190 @@ class ConcordanceSize(WithSize):
     objectives = ("concordance", "size")
 
 
-def _lay_out(sets: RiskSets, trains: Bools) -> _Folds:
-    n_folds, n = trains.shape
-    cohorts = np.searchsorted(sets.bounds, np.arange(n), "right")
-    begin, end = sets.bounds[cohorts - 1], sets.bounds[cohorts]
-    first, stop = np.arange(n), np.arange(n)
+def _lay_out(sets: RiskSets, trains: Bools, variances: Floats) -> _Folds:
+    n = trains.shape[1]
+    begin = np.repeat(sets.bounds[:-1], np.diff(sets.bounds))
+    first, stop = np.arange(n), np.arange(1, n + 1)
     first[sets.events], stop[sets.events] = sets.first, sets.last + 1
-    spans, reaches = np.zeros((2, n_folds, 3, n), np.uint32)
-    events, gone, tested, rivals = trains & sets.event, np.zeros(trains.shape), [], []
-    starts = np.r_[0, (~trains).sum(axis=1).cumsum()]
-    for fold in range(n_folds):
-        seen, held = np.flatnonzero(events[fold]), np.flatnonzero(~trains[fold])
-        spans[fold, :, : len(seen)] = begin[seen], first[seen], stop[seen]
-        reaches[fold] = np.searchsorted(seen, [first, stop, end])
-        before, after = np.searchsorted(seen, [first[seen], stop[seen]])
-        gone[fold, : len(seen)] = (np.arange(len(seen)) - before) / (after - before)
-        outlasting = [begin[held], np.where(sets.event, first, begin)[held]]
-        tested.append(held)
-        rivals.append(starts[fold] + np.searchsorted(held, outlasting))
+    events = trains & sets.event
+    before = np.pad(events.cumsum(axis=1), ((0, 0), (1, 0)))
+    gone = (before[:, :-1] - before[:, first]) / np.maximum(before[:, stop] - before[:, first], 1)
+    tested = np.flatnonzero(~trains)
+    samples = tested % n
+    outlasting = np.array([begin, np.where(sets.event, first, begin)])[:, samples]
     return _Folds(
-        trains=np.ascontiguousarray(trains, np.float64),
-        events=np.ascontiguousarray(events, np.float64),
-        counts=events.sum(axis=1),
-        spans=spans,
-        gone=gone,
-        reaches=reaches,
-        tested=np.concatenate(tested).astype(np.uint32),
-        rivals=np.hstack(rivals).astype(np.uint32),
-        starts=starts,
+        trains=_in_lanes(trains),
+        events=_in_lanes(events),
+        gone=_in_lanes(gone),
+        variances=_in_lanes(variances),
+        expected=in_pairs(sets.expected(np.zeros(n))[0] * trains.mean()),
+        bounds=sets.bounds.astype(np.uint32),
+        ties=np.array([first, stop], np.uint32),
+        tested=samples.astype(np.uint32),
+        rivals=np.searchsorted(tested, tested - samples + outlasting).astype(np.uint32),
+        starts=np.r_[0, (~trains).sum(axis=1).cumsum()],
     )
 
 
-@kernel(fastmath=_FAST)
-def _concordances(
-    matrix: Floats, variances: Floats, genes: Ints, ridges: Floats, starts: Ints, folds: _Folds
+def _in_lanes(by_fold: Floats | Bools) -> Floats:
+    lanes = padded_zeros(by_fold.shape[1], LANES)
+    lanes[:, : len(by_fold)] = by_fold.T
+    return lanes
+
+
+@kernel()
+def _right_pairs(
+    matrix: Floats, genes: Ints, ridges: Floats, starts: Ints, folds: _Folds
 ) -> Floats:
-    found, n = np.empty(len(starts) - 1), matrix.shape[1]
-    by_sample = np.zeros((6, n + 1))
+    found, width = np.empty(len(starts) - 1), matrix.shape[1]
+    by_sample = aligned_zeros((_IN_TIES + 1, 2 * width + 1, LANES))
+    by_step, held_out = aligned_zeros((2, _MEMORY, LANES)), np.empty(len(folds.tested), np.float32)
     for subset in range(len(found)):
         start, size = starts[subset], starts[subset + 1] - starts[subset]
-        X, inverse, by_gene = np.empty((size, n)), np.empty((size, size)), np.zeros((6, size))
+        X = aligned_zeros((padded(size), width))[:size]
+        by_gene = aligned_zeros((_FALLS + _MEMORY, padded(size), LANES))
         for j in range(size):
-            by_gene[_RIDGE, j], gene = ridges[start + j], genes[start + j]
-            for i in range(n):
-                X[j, i] = matrix[gene, i]
-        _guess_inverse(X, folds.counts[0], by_gene, inverse)
-        right = pairs = 0.0
-        for fold in range(len(folds.counts)):
-            for j in range(size):
-                variance = variances[fold, genes[start + j]]
-                # A gene that is constant in training gets no weight.
-                ridge = ridges[start + j] * variance + _JITTER if variance > _JITTER else 1.0
-                by_gene[_RIDGE, j] = ridge
-            _fit(X, folds, fold, inverse, by_gene, by_sample)
-            ordered, compared = _count_pairs(folds, fold, by_sample)
-            right, pairs = right + ordered, pairs + compared
-        found[subset] = right / pairs if pairs else 0.5
+            gene = genes[start + j]
+            for i in range(0, width, LANES):
+                store(X, (j, i), load(matrix, (gene, i)))
+            variance = rows(folds.variances)[gene]
+            # A gene that is constant in training gets no weight.
+            ridge = where(variance > _JITTER, ridges[start + j] * variance + _JITTER, 1.0)
+            store(by_gene, (_RIDGE, j, 0), ridge)
+        _fit(X, folds, _guess_inverse(X, folds, by_gene, by_sample), by_gene, by_sample, by_step)
+        _fill_risks(X, by_gene, by_sample)
+        found[subset] = _count_pairs(folds, by_sample[_HAZARD], held_out)
     return found
 
 
-@_helper
-def _guess_inverse(X: Floats, n_events: int, by_gene: Floats, matrix: Floats) -> None:
-    """Invert a guess at the information matrix, by sweeping each column in turn."""
-    size, n = X.shape
+@called
+def _guess_inverse(X: Floats, folds: _Folds, by_gene: Floats, by_sample: Floats) -> Floats:
+    """Invert a guess at the information matrix, which serves every fold."""
+    size = len(X)
+    guess = aligned_zeros((padded(size), padded(size)))
+    weighted_products(X, folds.expected, guess, rows(by_sample[_RUNNING]))
     for j in range(size):
-        for m in range(j + 1):
-            matrix[j, m] = matrix[m, j] = _dot(X[j], X[m]) * n_events / n
-        matrix[j, j] += by_gene[_RIDGE, j] + 1
-    for j in range(size):
-        pivot, matrix[j, j] = 1 / matrix[j, j], 1.0
-        for m in range(size):
-            matrix[j, m] *= pivot
-        for row in range(size):
-            if row != j:
-                factor, matrix[row, j] = matrix[row, j], 0.0
-                for m in range(size):
-                    matrix[row, m] -= factor * matrix[j, m]
+        guess[j, j] = _FIRMER * guess[j, j] + by_gene[_RIDGE, j, 0] + 1
+    invert(guess[:size], np.empty(size))
+    singles = np.empty(guess.shape, np.float32)
+    for j in range(len(guess)):
+        for m in range(len(guess)):
+            singles[j, m] = guess[j, m]
+    return singles.view(np.float64)[:size]
 
 
-@_helper
+@helper
 def _fit(
-    X: Floats, folds: _Folds, fold: int, inverse: Floats, by_gene: Floats, by_sample: Floats
+    X: Floats, folds: _Folds, guess: Floats, by_gene: Floats, by_sample: Floats, by_step: Floats
 ) -> None:
-    """Move the weights to the optimum, update ``inverse`` on the way, and fill in the risks."""
-    weights, gradient = by_gene[_WEIGHTS], by_gene[_GRADIENT]
-    before, step, bent, size = by_gene[3], by_gene[4], by_gene[5], len(X)
-    _gradient(X, folds, fold, by_gene, by_sample)
-    for _ in range(_MOST_STEPS):
+    """Move the weights to the optimum, remembering the last steps and how the gradient fell."""
+    weights, gradient, size = rows(by_gene[_WEIGHTS]), rows(by_gene[_GRADIENT]), len(X)
+    _gradient(X, folds, by_gene, by_sample)
+    for turn in range(_MOST_STEPS):
+        slot = turn % _MEMORY
+        step, fall = rows(by_gene[_STEPS + slot]), rows(by_gene[_FALLS + slot])
+        _choose_step(turn, guess, by_gene, by_step)
         for j in range(size):
-            step[j], before[j] = _dot(inverse[j], gradient), gradient[j]
-            weights[j] += step[j]
-        if _dot(step, before) < _SETTLED:
+            weights[j], fall[j] = weights[j] + step[j], gradient[j]
+        rise = dot(step, gradient, size)
+        if largest(rise) < _SETTLED:
             break
-        _gradient(X, folds, fold, by_gene, by_sample)
-        # A step that ends on a slope nearly as steep as it began has gone far past the top.
-        while -_dot(step, gradient) > max(0.8 * _dot(step, before), _SETTLED):
+        while True:
+            _gradient(X, folds, by_gene, by_sample)
+            # A step that ends on a slope nearly as steep as it began has gone far past the top.
+            slope = dot(step, gradient, size)
+            excess = -slope - larger(0.8 * rise, _SETTLED)
+            if not largest(excess) > 0:
+                break
+            kept = where(excess > 0.0, 0.5, 1.0)
+            rise *= kept
             for j in range(size):
-                step[j] /= 2
-                weights[j] -= step[j]
-            _gradient(X, folds, fold, by_gene, by_sample)
+                step[j], weights[j] = kept * step[j], weights[j] - (1 - kept) * step[j]
         for j in range(size):
-            before[j] -= gradient[j]
-        curvature = _dot(step, before)
-        if not curvature > 0:
-            break
-        for j in range(size):
-            bent[j] = _dot(inverse[j], before) / curvature
-        along = (1 + _dot(bent, before)) / curvature
-        for j in range(size):
-            for m in range(size):
-                inverse[j, m] += step[j] * (along * step[m] - bent[m]) - bent[j] * step[m]
-    _risks(X, weights, by_sample[_RISK])
+            fall[j] -= gradient[j]
+        curvature = rise - slope
+        rows(by_step[_FLATNESS])[slot] = where(curvature > _LEAST_CURVATURE, 1 / curvature, 0.0)
 
 
-@_helper
-def _gradient(X: Floats, folds: _Folds, fold: int, by_gene: Floats, by_sample: Floats) -> None:
-    """``RiskSets.slopes`` for the fold's training samples."""
-    risk, hazard, running, residuals = by_sample[_RISK], by_sample[1], by_sample[2], by_sample[3]
-    whole, partial, n, count = by_sample[4], by_sample[5], X.shape[1], folds.counts[fold]
-    trains, events, gone = folds.trains[fold], folds.events[fold], folds.gone[fold]
-    spans, reaches, weights = folds.spans[fold], folds.reaches[fold], by_gene[_WEIGHTS]
-    _risks(X, weights, risk)
-    for i in range(n):
-        hazard[i] = trains[i] * _exp(risk[i])
-    total = 0.0
-    for i in range(n):
-        total += hazard[i]
-        running[i + 1] = total
+@helper
+def _choose_step(turn: int, guess: Floats, by_gene: Floats, by_step: Floats) -> None:
+    """Fill this turn's step from the gradient, by the two loops of L-BFGS."""
+    rest, gradient, size = rows(by_gene[_REST]), rows(by_gene[_GRADIENT]), len(guess)
+    flatness, shares = rows(by_step[_FLATNESS]), rows(by_step[_SHARES])
+    oldest = max(turn - _MEMORY + 1, 0)
+    for j in range(size):
+        rest[j] = gradient[j]
+    for past in range(turn - 1, oldest - 1, -1):
+        slot = past % _MEMORY
+        shares[slot] = flatness[slot] * dot(rows(by_gene[_STEPS + slot]), rest, size)
+        add(rest, -shares[slot], rows(by_gene[_FALLS + slot]), size)
+    step = rows(by_gene[_STEPS + turn % _MEMORY])
+    multiply(guess, rest, step)
+    for past in range(oldest, turn):
+        slot = past % _MEMORY
+        share = shares[slot] - flatness[slot] * dot(rows(by_gene[_FALLS + slot]), step, size)
+        add(step, share, rows(by_gene[_STEPS + slot]), size)
+
+
+@helper
+def _gradient(X: Floats, folds: _Folds, by_gene: Floats, by_sample: Floats) -> None:
+    """``RiskSets.slopes`` for each fold's training samples."""
+    weights, gradient = rows(by_gene[_WEIGHTS]), rows(by_gene[_GRADIENT])
+    hazard, ridge, trains = rows(by_sample[_HAZARD]), rows(by_gene[_RIDGE]), rows(folds.trains)
+    _fill_risks(X, by_gene, by_sample)
+    for i in range(len(folds.trains)):
+        hazard[i] = trains[i] * _exp(hazard[i])
+    for cohort in range(len(folds.bounds) - 1):
+        _hazards_to_residuals(folds, folds.bounds[cohort], folds.bounds[cohort + 1], by_sample)
+    multiply(X, hazard, gradient)
+    for j in range(len(X)):
+        gradient[j] -= ridge[j] * weights[j]
+
+
+@helper
+def _fill_risks(X: Floats, by_gene: Floats, by_sample: Floats) -> None:
+    """Put the log hazards in the hazards' plane."""
+    multiply_transposed(X, rows(by_gene[_WEIGHTS]), rows(by_sample[_HAZARD]), rows(by_gene[_REST]))
+
+
+@helper
+def _hazards_to_residuals(folds: _Folds, begin: int, end: int, by_sample: Floats) -> None:
+    """Replace each hazard in a cohort by its sample's events, less those expected."""
+    hazard, running = rows(by_sample[_HAZARD]), rows(by_sample[_RUNNING])
+    exposure, in_ties = rows(by_sample[_EXPOSURE]), rows(by_sample[_IN_TIES])
+    events, gone, first, stop = rows(folds.events), rows(folds.gone), folds.ties[0], folds.ties[1]
+    total = whole = tied = running[begin] = in_ties[end] = spread(0.0)
+    for i in range(begin, end):
+        total = running[i + 1] = total + hazard[i]
     # From the earliest event on, since the latest, with few at risk, would drown the others.
-    whole[count] = partial[count] = exposure = exposure_in_ties = 0.0
-    for later in range(count):
-        event = np.uint64(count - 1 - later)
-        left = (1 - gone[event]) * running[spans[2, event]] + gone[event] * running[spans[1, event]]
-        share = 1 / max(left - running[spans[0, event]], _LEAST_HAZARD)
-        exposure += share
-        exposure_in_ties += gone[event] * share
-        whole[event], partial[event] = exposure, exposure - exposure_in_ties
-    for i in range(n):
-        tied = partial[reaches[0, i]] - partial[reaches[1, i]]
-        residuals[i] = events[i] - hazard[i] * (whole[reaches[1, i]] - whole[reaches[2, i]] + tied)
-    for j in range(len(X)):
-        by_gene[_GRADIENT, j] = _dot(X[j], residuals) - by_gene[_RIDGE, j] * weights[j]
+    for later in range(begin, end):
+        i = np.uint32(begin + end - 1 - later)
+        left = (1 - gone[i]) * running[stop[i]] + gone[i] * running[first[i]]
+        share = events[i] / larger(left, _LEAST_HAZARD)
+        whole, tied = whole + share, tied + gone[i] * share
+        exposure[i], in_ties[i] = whole, tied
+    for i in range(begin, end):
+        spared = in_ties[first[i]] - in_ties[stop[i]]
+        hazard[i] = events[i] - hazard[i] * (exposure[first[i]] - spared)
 
 
-@_helper
-def _count_pairs(folds: _Folds, fold: int, by_sample: Floats) -> tuple[float, float]:
-    """Count the fold's rightly ordered and comparable pairs."""
-    risks, right, pairs = by_sample[1], 0.0, 0.0
-    for at in range(folds.starts[fold], folds.starts[fold + 1]):
-        own = risks[at] = by_sample[_RISK, folds.tested[at]]
-        for rival in risks[folds.rivals[0, at] : folds.rivals[1, at]]:
-            right += 0.5 * (own > rival) + 0.5 * (own >= rival)
-        pairs += folds.rivals[1, at] - folds.rivals[0, at]
-    return right, pairs
+@helper
+def _count_pairs(folds: _Folds, risks: Floats, held_out: Floats) -> float:
+    """Count the rightly ordered pairs, a tie as a half."""
+    halves = 0
+    for fold in range(len(folds.starts) - 1):
+        for at in range(folds.starts[fold], folds.starts[fold + 1]):
+            own = held_out[at] = risks[folds.tested[at], fold]
+            for rival in range(folds.rivals[0, at], folds.rivals[1, at]):
+                halves += (own > held_out[rival]) + (own >= held_out[rival])
+    return halves / 2
 
 
-@_helper
-def _risks(X: Floats, weights: Floats, risk: Floats) -> None:
-    for i in range(X.shape[1]):
-        risk[i] = 0
-    for j in range(len(X)):
-        weight = weights[j]
-        for i in range(X.shape[1]):
-            risk[i] += weight * X[j, i]
-
-
-@_helper
-def _exp(x: float) -> float:
-    """The series of a small power, squared back up. Unlike the C library's, it vectorises."""
-    x = min(max(x, -_WIDEST_LOG_HAZARD), _WIDEST_LOG_HAZARD) / 2**_SQUARINGS
-    power = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x / 120))))
+@helper
+def _exp(x: Any) -> Any:
+    """The series of a small power, squared back up."""
+    x = larger(-larger(-x, -_WIDEST_LOG_HAZARD), -_WIDEST_LOG_HAZARD) * (1 / 2**_SQUARINGS)
+    power = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120)))))
     for _ in range(_SQUARINGS):
         power *= power
     return power
-
-
-@_helper
-def _dot(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total

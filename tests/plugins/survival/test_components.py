@@ -57,13 +57,13 @@ def test_the_penalised_path_is_coxnets(prognostic, l1_ratio):
     assert ours == pytest.approx(theirs.coef_.T, abs=1e-3)
 
 
-@pytest.mark.parametrize("followed", [2.0, 0.2])
-def test_the_compiled_concordance_is_scikit_survivals(prognostic, followed):
+@pytest.mark.parametrize(("followed", "cv"), [(2.0, 5), (0.2, 5), (2.0, 11)])
+def test_the_compiled_concordance_is_scikit_survivals(prognostic, followed, cv):
     X, y = prognostic(followed=followed)
-    options = {"classifier.ridge": 0, "fitness.size_penalty": 0}
+    options = {"classifier.ridge": 0, "fitness.size_penalty": 0, "fitness.cv": cv}
     fitness = fitness_of("concordance", training_of(X, y), **options)
-    folds = make_folds(5, y["event"] * 1, None, np.random.default_rng(0))
-    for subset in [(0,), (1, 2, 50), tuple(range(10))]:
+    folds = make_folds(cv, y["event"] * 1, None, np.random.default_rng(0))
+    for subset in [(0,), (1, 2, 50), tuple(range(10)), tuple(range(17))]:
         values, counts = X.to_numpy()[:, subset], np.zeros(3)
         for train, test in folds.splits:
             model = CoxPHSurvivalAnalysis(ties="efron").fit(values[train], plain(y[train]))
@@ -85,6 +85,26 @@ def test_the_compiled_concordance_follows_ridge_cohorts_and_covariates(prognosti
             right, pairs = right + counts[1], pairs + counts[1] + counts[2]
     fitness = fitness_of("concordance", training, **{"fitness.size_penalty": 0})
     assert fitness.score([tuple(range(8))])[0] == pytest.approx(right / pairs)
+
+
+def test_the_compiled_concordance_bears_copies_and_a_perfect_gene(prognostic):
+    X, y = prognostic(genes=8)
+    y["time"] = 1 + y["time"].argsort().argsort()
+    X["g5"], X["g6"], X["g7"] = X["g0"], -y["time"], 1.0
+    options = {"classifier.ridge": 0, "fitness.size_penalty": 0}
+    fitness = fitness_of("concordance", training_of(X, y), **options)
+    perfect, constant, plain, copied = fitness.score([(6,), (7,), (0, 1), (0, 1, 5, 7)])
+    assert (constant, copied) == (0.5, plain)
+    assert perfect == 1
+    assert fitness.score([(0, 1)])[0] == plain
+
+
+def test_folds_with_no_finite_optimum_learn_nothing_from_each_other(prognostic):
+    X, y = prognostic(samples=40, genes=300)
+    options = {"classifier.ridge": 0, "fitness.size_penalty": 0}
+    noise = [tuple(range(first, first + 30)) for first in range(30, 270, 10)]
+    found = fitness_of("concordance", training_of(X, y), **options).score(noise)
+    assert found.mean() == pytest.approx(0.5, abs=0.1)
 
 
 @pytest.mark.parametrize("levels", [None, np.zeros(150)])
