@@ -30,12 +30,12 @@ class Accuracy(Fitness):
     def score(
         self, subsets: Sequence[Subset], beat: float | None = None, race: bool = False
     ) -> Floats:
-        ceilings = np.array([self.ceiling(len(subset)) for subset in subsets])
-        cutoff = Cutoff(ceilings, self.unit, NOT_BETTER if beat is None else beat, race)
-        losses = self.scorer.losses(subsets, self.costs, cutoff)
-        values = ceilings - self.unit * losses
-        values[losses == GAVE_UP] = NOT_BETTER
-        return values
+        # Batches are mostly a few subsets, for which lists are quicker than NumPy's arithmetic.
+        values = [*map(self.ceiling, map(len, subsets))]
+        cutoff = Cutoff(np.array(values), self.unit, NOT_BETTER if beat is None else beat, race)
+        for index, loss in enumerate(self.scorer.losses(subsets, self.costs, cutoff).tolist()):
+            values[index] = NOT_BETTER if loss == GAVE_UP else values[index] - self.unit * loss
+        return np.array(values)
 
     def ceiling(self, size: int) -> float:
         return 1 - self.size_penalty * size

@@ -71,7 +71,9 @@ class Moves:
 
 def flipped(genes: Subset, gene: int) -> Subset:
     """The subset without this gene if it holds it, else with it."""
-    place = bisect(genes, gene)
+    place, changed = bisect(genes, gene), [*genes]
     if place and genes[place - 1] == gene:
-        return genes[: place - 1] + genes[place:]
-    return (*genes[:place], gene, *genes[place:])
+        del changed[place - 1]
+    else:
+        changed.insert(place, gene)
+    return tuple(changed)

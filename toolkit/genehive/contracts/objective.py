@@ -12,6 +12,7 @@ from genehive.contracts.budget import Budget, BudgetSpent
 from genehive.contracts.fitness import NOT_BETTER, Fitness, Subset
 
 _CACHE_ENTRIES = 300_000
+_UNSEEN = np.inf, False
 # A slow fitness gets a large batch in slices, so that limits, progress and Ctrl-C stay prompt.
 _SLICE_SECONDS = 0.1
 
@@ -51,8 +52,8 @@ class Objective:
         self.signs = np.where(fitness.maximize, 1.0, -1.0)
         self._caching = cache
         self._early_exit = early_exit and fitness.stops_early
-        self._exact: dict[Subset, float] = {}
-        self._bounds: dict[Subset, float] = {}
+        # A subset's value, and whether that is exact or only a bound above it.
+        self._known: dict[Subset, tuple[float, bool]] = {}
         self._vectors: dict[Subset, tuple[float, ...]] = {}
         self._first_with: dict[tuple[float, ...], Subset] = {}
         self._slice_size = 1
@@ -69,19 +70,16 @@ class Objective:
         values: list[float] = []
         for batch in self._slices(subsets):
             known = self._look_up(batch, bar, race)
-            counted = self.budget.candidates - len(batch)
-            for subset, value in zip(batch, known, strict=True):
-                counted += 1
+            for index, value in enumerate(known):
                 if value <= bar:
-                    if value == NOT_BETTER and self._caching and subset not in self._exact:
-                        self._bounds[subset] = min(bar, self._bounds.get(subset, bar))
-                    values.append(NOT_BETTER)
+                    known[index] = NOT_BETTER
                     continue
-                values.append(value)
                 if race:
                     bar = value
                 if value >= self.best_score:
-                    self._record(subset, value, counted)
+                    counted = self.budget.candidates - len(batch) + index + 1
+                    self._record(batch[index], value, counted)
+            values += known
         return values
 
     def room(self, score: float) -> int:
@@ -165,15 +163,17 @@ class Objective:
 
     def _look_up(self, batch: Sequence[Subset], bar: float, race: bool) -> list[float]:
         """Return exact values, or NOT_BETTER for subsets that are known not to clear the bar."""
-        exact, bounds = self._exact, self._bounds
-        if len(exact) + len(bounds) > _CACHE_ENTRIES:
-            exact.clear()
-            bounds.clear()
-        values, unknown, whole = [], [], []
+        known = self._known
+        if not self._caching or len(known) > _CACHE_ENTRIES:
+            known.clear()
+        values, unknown, whole = [NOT_BETTER] * len(batch), [], []
         for index, subset in enumerate(batch):
-            values.append(value := exact.get(subset, NOT_BETTER))
-            allowed = value == NOT_BETTER and self.least <= len(subset) <= self.cap
-            if allowed and bounds.get(subset, np.inf) > bar:
+            value, exact = known.get(subset, _UNSEEN)
+            if exact:
+                values[index] = value
+                if race and not unknown and value > bar:
+                    bar = value
+            elif value > bar and self.least <= len(subset) <= self.cap:
                 unknown.append(index)
                 whole.append(subset + self.forced)
         if not unknown:
@@ -182,11 +182,14 @@ class Objective:
             scored = self.fitness.score(whole, bar, race)
         else:
             scored = self.fitness.score(whole) * self.signs[0]
+        beaten = bar, False
         for index, value in zip(unknown, scored.tolist(), strict=True):
             if value > NOT_BETTER:  # which NaN is not
-                values[index] = value
-                if self._caching:
-                    exact[batch[index]] = value
+                values[index], known[batch[index]] = value, (value, True)
+                if race and value > beaten[0]:
+                    beaten = value, False
+            else:
+                known[batch[index]] = beaten
         return values
 
     def _record(self, subset: Subset, value: float, candidates: int) -> None:

@@ -128,8 +128,9 @@ class MABC(Algorithm):
     def _neighbour(self, position: Subset) -> Subset:
         """Drop a few bits at random; if none is left, add one by its trail."""
         drops = max(1, int(self.settings.drop_share * len(position)))
-        kept = self.random_state.permutation(position)[drops:].tolist()
-        return tuple(sorted(kept)) or (self.pheromone.draw_bit(),)
+        shuffled = list(position)
+        self.random_state.shuffle(shuffled)
+        return tuple(sorted(shuffled[drops:])) or (self.pheromone.draw_bit(),)
 
     def _onlookers(self) -> Iterator[int]:
         rule, rng = self.settings.selection, self.random_state
@@ -140,7 +141,7 @@ class MABC(Algorithm):
             if rule == "roulette":
                 yield selection.roulette(self._qualities(), rng)
             else:
-                scores = np.array([source.score for source in self.sources])
+                scores = [source.score for source in self.sources]
                 yield selection.tournament(scores, self.settings.tournament_size, rng)
 
     def _qualities(self) -> Floats:

@@ -89,38 +89,51 @@ class Walk:
         """
         bits = (draws[..., 1] * self._judge.n_bits).astype(int).tolist()
         removes = (draws[..., 0] < self._settings.removal_rate).any(axis=1).tolist()
-        for step in range(len(draws)):
-            wanted = max(self._wanted, self.best.score)
-            sizes = self._least_sizes(bits[step:], removes[step:], may_stay)
-            room, first = self._judge.room(wanted), next(sizes)
-            if any(size <= room for size in sizes):
-                yield self._tweaks(draws[step]), NOT_BETTER
-                continue
-            if first <= room:
-                yield self._tweaks(draws[step]), just_under(wanted)
-            self._judge.pass_over(draws[step + (first <= room) :, :, 0].size)
-            return
+        best = None
+        for step, flips in enumerate(bits):
+            if best is not self.best:
+                best, wanted = self.best, max(self._wanted, self.best.score)
+                room = self._judge.room(wanted)
+            on = self.current.position
+            hopeful = self._hopeful_steps(bits[step:], removes[step:], room, may_stay)
+            if hopeful:
+                plain = not removes[step] and len(on) < self._most
+                tweaked = (
+                    [flipped(on, bit) for bit in flips] if plain else self._tweaks(draws[step])
+                )
+                yield tweaked, NOT_BETTER if hopeful > 1 else just_under(wanted)
+            if hopeful <= 1:
+                self._judge.pass_over((len(bits) - step - hopeful) * len(flips))
+                return
 
-    def _least_sizes(
-        self, bits: list[list[int]], removes: list[bool], may_stay: bool
-    ) -> Iterator[int]:
-        """Yield, for each coming step, a size that none of its positions can be under.
+    def _hopeful_steps(
+        self, bits: list[list[int]], removes: list[bool], room: int, may_stay: bool
+    ) -> int:
+        """Say how many of the coming steps could lead within ``room``: none, the first, or all.
 
         A step can shrink a position only by flipping a bit that may be on by then. And, until the
         cap brings swaps, the walk can get below its present size only by losing present bits.
         """
         on = self.current.position
-        least, untouched, maybe_on, removals = len(on), set(on), set(on), 0
-        for step, (flips, removing) in enumerate(zip(bits, removes, strict=True)):
-            shrinks = removing or not maybe_on.isdisjoint(flips)
-            size = least - 1 if shrinks else min(least + 1, self._most)
+        if len(on) + 2 - may_stay <= room:
+            return len(bits)
+        least, untouched, maybe_on, removals, hopeful = len(on), set(on), set(on), 0, 0
+        for step, flips in enumerate(bits):
+            if removes[step] or not maybe_on.isdisjoint(flips):
+                size, removals = least - 1, removals + removes[step]
+                untouched.difference_update(flips)
+            else:
+                size = least + (least < self._most)
+            if size < len(untouched) - removals and len(on) + step < self._most:
+                size = len(untouched) - removals
+            if size <= room:
+                if step:
+                    return len(bits)
+                hopeful = 1
+            if size < least or not may_stay:
+                least = size
             maybe_on.update(flips)
-            untouched.difference_update(flips)
-            removals += removing
-            if len(on) + step < self._most:
-                size = max(size, len(untouched) - removals)
-            least = min(least, size) if may_stay else size
-            yield size
+        return hopeful
 
     def _tweaks(self, draws: Floats) -> list[Subset]:
         """Flip one bit in each copy of the current position. At the cap, a new bit replaces one."""

@@ -16,7 +16,7 @@ class Pheromone:
     def __init__(self, n_bits: int, settings: SimpleNamespace, rng: np.random.Generator) -> None:
         self.tmax = settings.tmax
         self.inertia = settings.inertia
-        self.trail = np.full(n_bits, self.tmax)
+        self.trail = np.full(n_bits, self.tmax, float)
         self._settings, self._rng = settings, rng
 
     def deposit(self, own: tuple[Subset, float], *bests: tuple[Subset, float]) -> None:
@@ -24,9 +24,10 @@ class Pheromone:
         own_weight = self._settings.own_weight
         weights = (own_weight, (1 - own_weight) / 2, (1 - own_weight) / 2)
         self.trail *= self.inertia
+        trail = self.trail.data  # quicker than NumPy, for a few bits
         for weight, (position, quality) in zip(weights, (own, *bests), strict=True):
-            bits = np.array(position, np.intp)
-            self.trail[bits] += weight * quality * self._rng.random(len(bits))
+            for bit, chance in zip(position, self._rng.random(len(position)).tolist(), strict=True):
+                trail[bit] += weight * quality * chance
         self._clip()
 
     def raise_ceiling(self, best_quality: float) -> None:

@@ -1,14 +1,15 @@
 """How onlookers pick the food sources that they visit."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from genehive.contracts import Floats, Ints
 
 
-def tournament(scores: Floats, size: int, rng: np.random.Generator) -> int:
+def tournament(scores: Sequence[float], size: int, rng: np.random.Generator) -> int:
     """The fittest of ``size`` sources, drawn with replacement."""
-    entrants = rng.integers(len(scores), size=size)
-    return int(entrants[scores[entrants].argmax()])
+    return max(rng.integers(len(scores), size=size).tolist(), key=lambda entrant: scores[entrant])
 
 
 def roulette(qualities: Floats, rng: np.random.Generator) -> int:
