@@ -71,6 +71,8 @@ def _offset(record: Any, name: str) -> int:
 def address(builder: Any, signature: Any, values: Any, pointee: ir.Type) -> Any:
     """Emit a pointer to ``array[index]``, where those are the first two arguments."""
     (field, index, *_), (kind, index_kind, *_) = values, signature.args
+    # Loops over a block are short. Unrolled or vectorised, they lose more on their remainders.
+    builder.function.attributes.add("optsize")
 
     def word(place: int) -> Any:
         loaded = builder.load(

@@ -12,7 +12,8 @@ import numpy as np
 from genehive.contracts import Floats, Ints, Selection, Task
 from genehive.pipeline.classifying import fit_classifier
 from genehive.pipeline.prefiltering import best_first
-from genehive_plugins.classifiers.svm.linear import LinearSVM, PairSolver
+from genehive_plugins.classifiers.svm.linear import LinearSVM
+from genehive_plugins.classifiers.svm.pairs import PairSolver
 from genehive_plugins.classifiers.svm.workspace import class_costs
 from genehive_plugins.searches.plain import head_of, wanted_size
 

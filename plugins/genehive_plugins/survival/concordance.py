@@ -302,11 +302,11 @@ def _hazards_to_residuals(folds: _Folds, begin: int, end: int, by_sample: Floats
         total = running[i + 1] = total + hazard[i]
     # From the earliest event on, since the latest, with few at risk, would drown the others.
     for later in range(begin, end):
-        i = np.uint32(begin + end - 1 - later)
-        left = (1 - gone[i]) * running[stop[i]] + gone[i] * running[first[i]]
-        share = events[i] / larger(left, _LEAST_HAZARD)
-        whole, tied = whole + share, tied + gone[i] * share
-        exposure[i], in_ties[i] = whole, tied
+        at = np.uint32(begin + end - 1 - later)
+        left = (1 - gone[at]) * running[stop[at]] + gone[at] * running[first[at]]
+        share = events[at] / larger(left, _LEAST_HAZARD)
+        whole, tied = whole + share, tied + gone[at] * share
+        exposure[at], in_ties[at] = whole, tied
     for i in range(begin, end):
         spared = in_ties[first[i]] - in_ties[stop[i]]
         hazard[i] = events[i] - hazard[i] * (exposure[first[i]] - spared)

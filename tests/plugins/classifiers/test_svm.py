@@ -15,11 +15,14 @@ from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_class_weight
 
 import genehive
-from genehive.contracts import GAVE_UP, Cutoff
+from genehive import compose
+from genehive.contracts import GAVE_UP, Cutoff, Training
+from genehive.pipeline.classifying import fit_rule
 from genehive.pipeline.folds import make_folds
-from genehive_plugins.classifiers.svm import kernels, linear
+from genehive_plugins.classifiers.svm import kernels, pairs
 from genehive_plugins.classifiers.svm import scorer as scorer_module
-from genehive_plugins.classifiers.svm.linear import LinearSVM, solve_pairs
+from genehive_plugins.classifiers.svm.linear import LinearSVM
+from genehive_plugins.classifiers.svm.pairs import solve_pairs
 from genehive_plugins.classifiers.svm.scorer import SvmScorer
 
 # libsvm keeps its kernel in float32, so its own decision values are this rough at a large C.
@@ -201,7 +204,7 @@ def test_a_kernel_that_pauses_at_every_step_gives_the_same_answers(cv, gamma, mo
         ]
 
     expected = answers()
-    for module in (scorer_module, linear):
+    for module in (scorer_module, pairs):
         monkeypatch.setattr(module, "EFFORT_OF_A_CALL", 0)
     np.testing.assert_array_equal(answers(), expected)
 
@@ -223,6 +226,32 @@ def test_a_scorer_is_still_good_after_an_interruption(pauses, monkeypatch):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
+@pytest.mark.parametrize("classes", [2, 4])
+def test_a_walk_of_single_genes_gives_the_decisions_of_fresh_scorers(classes):
+    X, y = cohort(5, 45, 25, classes)
+    rng, genes = np.random.default_rng(0), {0, 1, 2}
+
+    def scorer():
+        return SvmScorer(X, y, make_folds("loo", y), C=100, class_weight=None)
+
+    walker = scorer()
+    for _ in range(60):
+        genes = genes ^ set(rng.integers(25, size=rng.choice([1, 1, 1, 4])).tolist()) or {0}
+        subset = tuple(sorted(genes))
+        np.testing.assert_allclose(walker.decisions(subset), scorer().decisions(subset), atol=1e-6)
+
+
+def test_a_panels_rule_is_libsvms_even_for_absent_classes():
+    X, y = cohort(3, 40, 6, 4)
+    stage, seen = compose("mabc", options={"classifier.C": 2}).classifier, y != 1
+    theirs = SVC(kernel="linear", C=2, tol=1e-9).fit(X[seen], y[seen])
+    rule = fit_rule(stage, Training(X, y).take_samples(np.flatnonzero(seen)))
+    np.testing.assert_array_equal(rule.predict(X), theirs.predict(X))
+    np.testing.assert_allclose(rule.scores(X), theirs.decision_function(X), atol=1e-3)
+    alone = fit_rule(stage, Training(X, y).take_samples(np.flatnonzero(~seen)))
+    assert (alone.predict(X) == 1).all()
+
+
 def test_ctrl_c_in_the_middle_of_a_search(tmp_path):
     arguments = (
         "select example:srbct --method mabc --set search.iterations=1000000 "

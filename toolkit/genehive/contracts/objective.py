@@ -166,7 +166,8 @@ class Objective:
         known = self._known
         if not self._caching or len(known) > _CACHE_ENTRIES:
             known.clear()
-        values, unknown, whole = [NOT_BETTER] * len(batch), [], []
+        unknown: list[int] = []
+        values, whole = [NOT_BETTER] * len(batch), []
         for index, subset in enumerate(batch):
             value, exact = known.get(subset, _UNSEEN)
             if exact:

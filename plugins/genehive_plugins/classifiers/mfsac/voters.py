@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 from genehive.contracts import Floats, Ints
 from genehive.models.freezing import freeze
 from genehive.models.rules import Gaussian, Neighbours, RadialPairwise, Rule
-from genehive_plugins.classifiers.svm.linear import solve_pairs
+from genehive_plugins.classifiers.svm.pairs import solve_pairs
 from genehive_plugins.prefilters.summary import memberships
 
 _VARIANCE_SMOOTHING = 1e-9

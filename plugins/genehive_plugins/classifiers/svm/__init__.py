@@ -30,6 +30,7 @@ COMPONENTS = (
         f"{__name__}.linear:LinearSVM",
         (_C, CLASS_WEIGHT),
         scorer=f"{__name__}.scorer:SvmScorer",
+        rule=f"{__name__}.pairs:rule",
         phrase="a linear support vector machine",
     ),
     ClassifierSpec(

@@ -7,14 +7,9 @@ that are *apart*, each with its own kernel, start from their solutions for the l
 from genehive.compiled import called, inlined, merged
 from genehive.models.voting import TIE
 from genehive_plugins.classifiers.block import LANES
-from genehive_plugins.classifiers.lanes import (
-    add_up,
-    load,
-    spread,
-    store,
-)
-from genehive_plugins.classifiers.svm.rows import fill_row
-from genehive_plugins.classifiers.svm.solver import begin, optimise, place_of
+from genehive_plugins.classifiers.lanes import load, store
+from genehive_plugins.classifiers.svm.rows import fill_row, times_duals
+from genehive_plugins.classifiers.svm.solver import begin, optimise, place_of, seat
 from genehive_plugins.classifiers.svm.workspace import DUAL, GAP, LABEL, LOWER, UPPER, Workspace
 
 _JUST_WRONG = -0.01
@@ -64,7 +59,7 @@ def _in_fold(w: Workspace, p: int, eased: int) -> int:
         for plane in range(LABEL + 1):
             store(v, (s, plane, i), load(v, (p, plane, i)))
     for a in range(full.basis + 1):
-        w.basis[s, a] = w.basis[p, a]
+        seat(w, s, a, w.basis[p, a])
         for b in range(0, full.basis + 1, LANES):
             row = load(w.inverse, (full.first_inverse + a, b))
             store(w.inverse, (state.first_inverse + a, b), row)
@@ -82,13 +77,10 @@ def _in_fold(w: Workspace, p: int, eased: int) -> int:
 
 @merged
 def _value(w: Workspace, s: int, j: int, sample: int) -> float:
-    v, total = w.vectors, spread(0.0)
     if j >= 0:
-        return v[s, LABEL, j] - v[s, GAP, j]
+        return w.vectors[s, LABEL, j] - w.vectors[s, GAP, j]
     fill_row(w, s, sample, w.spare_row)
-    for i in range(0, w.states[s].members, LANES):
-        total += load(v, (s, DUAL, i)) * load(w.rows, (w.spare_row, i))
-    return w.states[s].bias + add_up(total)
+    return w.states[s].bias + times_duals(w, s, w.spare_row)
 
 
 @merged

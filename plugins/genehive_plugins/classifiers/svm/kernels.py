@@ -10,13 +10,9 @@ from genehive.contracts import GAVE_UP, Floats, Ints
 from genehive.models.voting import TIE
 from genehive_plugins.classifiers.block import Block
 from genehive_plugins.classifiers.svm.decisions import decision, member, start_pair
+from genehive_plugins.classifiers.svm.rows import take_genes
 from genehive_plugins.classifiers.svm.solver import clear, optimise
-from genehive_plugins.classifiers.svm.workspace import (
-    GAP,
-    LABEL,
-    MOST_C_TIMES_KERNEL,
-    Workspace,
-)
+from genehive_plugins.classifiers.svm.workspace import GAP, LABEL, MOST_C_TIMES_KERNEL, Workspace
 
 GIVEN, AUTO, SCALE = range(3)
 """Rules for gamma."""
@@ -176,10 +172,10 @@ def cross_validate(
             w.costs[slot] = costs[slot]
     while w.place < len(out):
         ceiling = ceilings[w.place]
-        w.n_genes = starts[w.place + 1] - starts[w.place]
-        for k in range(w.n_genes):
-            w.genes[k] = genes[starts[w.place] + k]
-        loss = _loss(w, ceiling, unit) if ceiling > w.beat else GAVE_UP
+        loss = GAVE_UP
+        if ceiling > w.beat:
+            take_genes(w, genes[starts[w.place] : starts[w.place + 1]])
+            loss = _loss(w, ceiling, unit)
         if w.effort < 0:
             return False
         out[w.place] = loss

@@ -50,6 +50,7 @@ class SvmScorer(Scorer):
             values=values,
             peaks=(0 if gamma else costs.max()) * np.abs(values).max(axis=1) ** 2,
             genes=(len(values),),
+            unplaced=(len(values),),
             **layout,
             **_gamma_layout(gamma, X, folds),
         )

@@ -27,7 +27,7 @@ from genehive_plugins.classifiers.lanes import (
     tagged,
     where,
 )
-from genehive_plugins.classifiers.svm.rows import kernel_row
+from genehive_plugins.classifiers.svm.rows import kernel_row, times_duals
 from genehive_plugins.classifiers.svm.workspace import (
     COLUMN,
     DIRECTION,
@@ -35,6 +35,7 @@ from genehive_plugins.classifiers.svm.workspace import (
     FALL,
     GAP,
     LABEL,
+    LAST,
     LOWER,
     RISE,
     UPPER,
@@ -44,6 +45,8 @@ from genehive_plugins.classifiers.svm.workspace import (
 _TOLERANCE = 1e-9
 _ROUNDING = 2e-16
 _FLAT = 1e-12
+_STEEP = 1e-6
+_MOST_KEPT = 200  # inverting a larger basis would delay Ctrl-C
 _RESTARTS = 8
 _NEVER = -1e300
 _TAG = 2**20 - 1  # the low bits of a gap, which carry its member's place
@@ -55,26 +58,21 @@ def _leave_basis(w: Workspace, s: int, place: int) -> None:
     state, inverse, work = w.states[s], w.inverse, w.scratch
     top, last = state.first_inverse, state.basis
     state.basis -= 1
-    w.basis[s, place] = w.basis[s, last]
+    seat(w, s, place, w.basis[s, last])
     if last == 1:
         return
     pivot = -1 / inverse[top + place, place]
     for b in range(0, last + 1, LANES):
         store(work, (COLUMN, b), load(inverse, (top + place, b)))
-    for b in range(0, last + 1, LANES):
-        column = pivot * load(work, (COLUMN, b))
+        store(work, (LAST, b), load(inverse, (top + last, b)))
+    for b in range(0, last, LANES):
+        vacant = abs(counting(b) - place) < 0.5
+        column = pivot * where(vacant, work[COLUMN, last], load(work, (COLUMN, b)))
         for a in range(last + 1):
-            store(inverse, (top + a, b), load(inverse, (top + a, b)) + work[COLUMN, a] * column)
-        store(inverse, (top + place, b), load(inverse, (top + last, b)))
-    for a in range(last):
-        inverse[top + a, place] = inverse[top + a, last]
-
-
-@inlined
-def _shift_bias(w: Workspace, s: int, shift: float) -> None:
-    w.states[s].bias += shift
-    for i in range(0, w.states[s].members, LANES):
-        store(w.vectors, (s, GAP, i), load(w.vectors, (s, GAP, i)) - shift)
+            old = where(vacant, work[LAST, a], load(inverse, (top + a, b)))
+            new = old + work[COLUMN, a] * column
+            store(inverse, (top + a, b), new)
+        store(inverse, (top + place, b), new)
 
 
 @inlined
@@ -95,28 +93,29 @@ def _worst(w: Workspace, s: int, sign: float, enough: float) -> int:
 
 
 @inlined
-def _step(w: Workspace, s: int, j: int, own: int, sign: float, forced: bool) -> int:
-    """Move dual j up or down, as far as it goes. Return the place of the member in its way, or 0.
+def _aim(w: Workspace, s: int, sign: float, most: float) -> tuple[float, int, float, float]:
+    """Fill DIRECTION with how the bias and the basis make up for COLUMN.
 
-    Unless it is ``forced`` to its bound, it stops and joins the basis when its gap closes. ``own``
-    is its kernel row.
+    Return how far they can go, up to ``most``; the place of the member in the way, or 0; the
+    direction's product with the column; and its length.
     """
-    state, v, inverse, work, rows = w.states[s], w.vectors, w.inverse, w.scratch, w.rows
-    size, top, first = state.basis + 1, state.first_inverse, state.first_row
-    work[COLUMN, 0], w.basis[s, size] = 1.0, j
+    state, v, work = w.states[s], w.vectors, w.scratch
+    size, top = state.basis + 1, state.first_inverse
     for a in range(1, size):
         i = w.basis[s, a]
-        work[COLUMN, a] = rows[own, i]
         work[RISE, a] = v[s, UPPER, i] - v[s, DUAL, i]
         work[FALL, a] = v[s, DUAL, i] - v[s, LOWER, i]
-    bound = v[s, LOWER + (sign > 0), j]
     # Rooms are negated, so that the least is the largest.
-    least, places = spread(-abs(bound - v[s, DUAL, j])), spread(0.0)
+    least, places = spread(-most), spread(0.0)
     curvatures = speeds = spread(0.0)
     for b in range(0, size + 1, LANES):
+        # Two sums, so that neither waits for the other.
         direction, place = spread(0.0), counting(b)
-        for a in range(size):
-            direction -= work[COLUMN, a] * load(inverse, (top + a, b))
+        other = work[COLUMN, 0] * load(w.inverse, (top, b)) if size % 2 else direction
+        for a in range(size % 2, size, 2):
+            direction -= work[COLUMN, a] * load(w.inverse, (top + a, b))
+            other += work[COLUMN, a + 1] * load(w.inverse, (top + a + 1, b))
+        direction -= other
         store(work, (DIRECTION, b), where(place < size, direction, 1.0))
         direction = where(place < size, direction, 0.0)
         column = where(place < size, load(work, (COLUMN, b)), 0.0)
@@ -127,7 +126,58 @@ def _step(w: Workspace, s: int, j: int, own: int, sign: float, forced: bool) -> 
         way = where(velocity < 0.0, load(work, (FALL, b)), load(work, (RISE, b)))
         room = where(speed > _FLAT, -way / speed, -np.inf)
         least, places = larger(least, room), where(least < room, place, places)
-    step, curvature, reach = -largest(least), rows[own, j] + add_up(curvatures), 1 + add_up(speeds)
+    step = -largest(least)
+    return step, int(largest(where(least < -step, 0.0, places))), add_up(curvatures), add_up(speeds)
+
+
+@inlined
+def _lower_gaps(w: Workspace, s: int, listed: int, count: int, change: float) -> None:
+    """Follow a change along DIRECTION in the bias, and in the duals that ``w.basis`` lists."""
+    state, v, first = w.states[s], w.vectors, w.states[s].first_row
+    state.bias += change * w.scratch[DIRECTION, 0]
+    for at in range(0, state.members, 4 * LANES):
+        one = two = three = four = spread(w.scratch[DIRECTION, 0])
+        for a in range(1, count + 1):
+            row, speed = first + w.basis[listed, a], w.scratch[DIRECTION, a]
+            one += speed * load(w.rows, (row, at))
+            two += speed * load(w.rows, (row, at + LANES))
+            three += speed * load(w.rows, (row, at + 2 * LANES))
+            four += speed * load(w.rows, (row, at + 3 * LANES))
+        for i in range(at, min(at + 4 * LANES, state.members), LANES):
+            store(v, (s, GAP, i), load(v, (s, GAP, i)) - change * one)
+            one, two, three = two, three, four
+
+
+@inlined
+def _shift_bias(w: Workspace, s: int, shift: float) -> None:
+    w.scratch[DIRECTION, 0] = 1.0
+    _lower_gaps(w, s, s, 0, shift)
+
+
+@inlined
+def _block(w: Workspace, s: int, place: int, sign: float) -> None:
+    """Put a member exactly on the bound that it has met, and out of the basis."""
+    i, rises = w.basis[s, place], sign * w.scratch[DIRECTION, place] > 0
+    w.vectors[s, DUAL, i] = w.vectors[s, LOWER + rises, i]
+    _leave_basis(w, s, place)
+
+
+@inlined
+def _step(w: Workspace, s: int, j: int, own: int, sign: float, forced: bool) -> int:
+    """Move dual j up or down, as far as it goes. Return the place of the member in its way, or 0.
+
+    Unless it is ``forced`` to its bound, it stops and joins the basis when its gap closes. ``own``
+    is its kernel row.
+    """
+    state, v, inverse, work, rows = w.states[s], w.vectors, w.inverse, w.scratch, w.rows
+    size, top = state.basis + 1, state.first_inverse
+    seat(w, s, size, j)
+    work[COLUMN, 0] = 1.0
+    for a in range(1, size):
+        work[COLUMN, a] = rows[own, w.basis[s, a]]
+    bound = v[s, LOWER + (sign > 0), j]
+    step, blocker, relief, length = _aim(w, s, sign, abs(bound - v[s, DUAL, j]))
+    curvature, reach = rows[own, j] + relief, 1 + length
     # A basis of genes + 1 samples fixes the hyperplane: duals move, but no gap does.
     spans = state.basis > w.rank
     curved = not spans and curvature > _FLAT * state.scale * reach * reach
@@ -137,15 +187,7 @@ def _step(w: Workspace, s: int, j: int, own: int, sign: float, forced: bool) -> 
         v[s, DUAL, w.basis[s, a]] += change * work[DIRECTION, a]
     if not spans:
         state.noise += abs(change) * reach * _ROUNDING * state.scale
-        state.bias += change * work[DIRECTION, 0]
-        for at in range(0, state.members, 2 * LANES):
-            low = high = spread(work[DIRECTION, 0])
-            for a in range(1, size + 1):
-                row = first + w.basis[s, a]
-                low += work[DIRECTION, a] * load(rows, (row, at))
-                high += work[DIRECTION, a] * load(rows, (row, at + LANES))
-            store(v, (s, GAP, at), load(v, (s, GAP, at)) - change * low)
-            store(v, (s, GAP, at + LANES), load(v, (s, GAP, at + LANES)) - change * high)
+        _lower_gaps(w, s, s, size, change)
     if joins:
         state.basis = size
         for b in range(0, size + 1, LANES):
@@ -155,11 +197,7 @@ def _step(w: Workspace, s: int, j: int, own: int, sign: float, forced: bool) -> 
                 store(inverse, (top + a, b), old + work[DIRECTION, a] * column)
             store(inverse, (top + size, b), column)
         return 0
-    blocker = int(largest(where(least < -step, 0.0, places)))
-    if blocker:
-        i, rises = w.basis[s, blocker], sign * work[DIRECTION, blocker] > 0
-        v[s, DUAL, i] = v[s, LOWER + rises, i]
-    else:
+    if not blocker:
         v[s, DUAL, j] = bound
     return blocker
 
@@ -177,7 +215,8 @@ def _move(w: Workspace, s: int, j: int, sign: float, forced: bool) -> None:
                 return
             row = kernel_row(w, s, first)
             _shift_bias(w, s, w.vectors[s, GAP, first])
-            top, state.basis, w.basis[s, 1] = state.first_inverse, 1, first
+            top, state.basis = state.first_inverse, 1
+            seat(w, s, 1, first)
             w.inverse[top, 0], w.inverse[top, 1] = -w.rows[row, first], 1.0
             w.inverse[top + 1, 0], w.inverse[top + 1, 1] = 1.0, 0.0
             if not forced:
@@ -185,31 +224,89 @@ def _move(w: Workspace, s: int, j: int, sign: float, forced: bool) -> None:
         blocker = _step(w, s, j, own, sign, forced)
         if not blocker:
             return
-        _leave_basis(w, s, blocker)
+        _block(w, s, blocker, sign)
+
+
+@merged
+def _invert_basis(w: Workspace, s: int) -> bool:
+    """Invert the basis's bordered kernel matrix afresh, unless it is nearly singular."""
+    state, inverse, work = w.states[s], w.inverse, w.scratch
+    size, top = state.basis + 1, state.first_inverse
+    inverse[top, 0] = 0.0
+    for a in range(1, size):
+        row = kernel_row(w, s, w.basis[s, a])
+        inverse[top, a] = inverse[top + a, 0] = -1.0
+        for b in range(1, size):
+            inverse[top + a, b] = -w.rows[row, w.basis[s, b]]
+    # Sweeping the negated matrix gives the inverse. The bias goes second, once it has a pivot.
+    for turn in range(size):
+        k = turn ^ (turn < 2)
+        pivot = inverse[top + k, k]
+        if k and not -pivot > _STEEP * state.scale:
+            return False
+        for b in range(0, size, LANES):
+            store(work, (COLUMN, b), load(inverse, (top + k, b)))
+        for b in range(0, size, LANES):
+            own = abs(counting(b) - k) < 0.5
+            swept = where(own, -1.0, load(work, (COLUMN, b))) * (1 / pivot)
+            for a in range(size):
+                old = where(own, 0.0, load(inverse, (top + a, b)))
+                store(inverse, (top + a, b), old - work[COLUMN, a] * swept)
+            store(inverse, (top + k, b), swept)
+    return True
+
+
+@called
+def _keep_basis(w: Workspace, s: int, size: int) -> None:
+    """Close the gaps of the last kernel's basis all at once, dropping members that meet a bound."""
+    state, v, work = w.states[s], w.vectors, w.scratch
+    state.basis = min(size, w.rank + 1)
+    if not _invert_basis(w, s):
+        state.basis = 0
+    while state.basis:
+        work[COLUMN, 0] = 0.0
+        for a in range(1, state.basis + 1):
+            work[COLUMN, a] = -v[s, GAP, w.basis[s, a]]
+        step, blocker, _, length = _aim(w, s, 1.0, 1.0)
+        for a in range(1, state.basis + 1):
+            v[s, DUAL, w.basis[s, a]] += step * work[DIRECTION, a]
+        state.noise += step * length * _ROUNDING * state.scale
+        _lower_gaps(w, s, s, state.basis, step)
+        if not blocker:
+            break
+        _block(w, s, blocker, 1.0)
+    for a in range(1, state.basis + 1):
+        if not abs(v[s, GAP, w.basis[s, a]]) < _TOLERANCE / 10:
+            state.basis = 0
 
 
 @merged
 def _restart(w: Workspace, s: int) -> None:
-    """Work the gaps out afresh from the duals, with an empty basis."""
-    state, v, mass, total = w.states[s], w.vectors, 0.0, 0.0
-    state.basis, state.bias, state.scale = 0, 0.0, state.scale if w.restarts else 0.0
-    for i in range(0, state.members, LANES):
-        store(v, (s, GAP, i), load(v, (s, LABEL, i)))
+    """Work the gaps out afresh from the duals."""
+    state, v, work, spare = w.states[s], w.vectors, w.scratch, w.spare_list
+    state.bias, state.scale = 0.0, state.scale if w.restarts else 0.0
+    count, mass, total = 0, 0.0, 0.0
     for j in range(state.members):
-        if v[s, DUAL, j] != 0:
-            row, dual = kernel_row(w, s, j), v[s, DUAL, j]
-            if w.effort < 0:
-                return
-            mass, total = mass + abs(dual), total + dual
-            for i in range(0, state.members, LANES):
-                store(v, (s, GAP, i), load(v, (s, GAP, i)) - dual * load(w.rows, (row, i)))
+        w.basis[spare, count + 1] = j
+        count += v[s, DUAL, j] != 0
+    for a in range(1, count + 1):
+        kernel_row(w, s, w.basis[spare, a])
+        if w.effort < 0:
+            return
+        dual = work[DIRECTION, a] = v[s, DUAL, w.basis[spare, a]]
+        mass, total = mass + abs(dual), total + dual
+    kept, state.basis, work[DIRECTION, 0] = state.basis, 0, 0.0
     state.noise, state.stale = mass * _ROUNDING * state.scale, False
     # Another kernel's duals are a good start, unless they would bring rounding error with them.
     if not w.restarts and state.noise + abs(total) * state.scale > _TOLERANCE / 10:
-        state.noise = 0.0
+        state.noise, count, kept = 0.0, 0, 0
         for i in range(0, state.members, LANES):
             store(v, (s, DUAL, i), 0.0)
-            store(v, (s, GAP, i), load(v, (s, LABEL, i)))
+    for i in range(0, state.members, LANES):
+        store(v, (s, GAP, i), load(v, (s, LABEL, i)))
+    _lower_gaps(w, s, spare, count, 1.0)
+    if not w.restarts and 1 < kept <= _MOST_KEPT:
+        _keep_basis(w, s, kept)
 
 
 @kernel(forceinline=False)
@@ -260,20 +357,18 @@ def optimise(w: Workspace, last: int) -> None:
 @called
 def _polish_duals(w: Workspace, s: int) -> None:
     """Bring the duals back in line with the gaps, which long steps leave the more accurate."""
-    state, v, work, first = w.states[s], w.vectors, w.scratch, w.states[s].first_row
-    for a in range(state.basis + 1):
+    state, v, work, total = w.states[s], w.vectors, w.scratch, spread(0.0)
+    for i in range(0, state.members, LANES):
+        total += load(v, (s, DUAL, i))
+    work[COLUMN, 0] = add_up(total)
+    for a in range(1, state.basis + 1):
         j = w.basis[s, a]
-        work[COLUMN, a] = v[s, LABEL, j] - v[s, GAP, j] - state.bias if a else 0.0
-        for i in range(state.members):
-            work[COLUMN, a] -= v[s, DUAL, i] * (w.rows[first + j, i] if a else 1.0)
-    for a in range(state.basis + 1):
-        correction = 0.0
-        for b in range(state.basis + 1):
-            correction += w.inverse[state.first_inverse + a, b] * work[COLUMN, b]
-        if a:
-            v[s, DUAL, w.basis[s, a]] += correction
-        else:
-            state.bias += correction
+        value = state.bias + times_duals(w, s, state.first_row + j)
+        work[COLUMN, a] = value - (v[s, LABEL, j] - v[s, GAP, j])
+    _aim(w, s, 1.0, 1.0)
+    state.bias += work[DIRECTION, 0]
+    for a in range(1, state.basis + 1):
+        v[s, DUAL, w.basis[s, a]] += work[DIRECTION, a]
 
 
 @inlined
@@ -303,10 +398,13 @@ def _settle_bias(w: Workspace, s: int) -> None:
 @inlined
 def place_of(w: Workspace, s: int, j: int) -> int:
     """Return j's place in the basis, or 0."""
-    place = 0
-    for a in range(1, w.states[s].basis + 1):
-        place = a if w.basis[s, a] == j else place
-    return place
+    place = w.places[s, j]
+    return place * ((place <= w.states[s].basis) & (w.basis[s, place] == j))
+
+
+@inlined
+def seat(w: Workspace, s: int, place: int, j: int) -> None:
+    w.basis[s, place], w.places[s, j] = j, place
 
 
 @inlined

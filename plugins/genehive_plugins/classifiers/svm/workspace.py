@@ -18,7 +18,7 @@ EFFORT_OF_A_CALL = 10**8
 """Multiplications, roughly, after which a kernel returns to Python, so that Ctrl-C is heard."""
 
 DUAL, GAP, LOWER, UPPER, LABEL = range(5)
-COLUMN, DIRECTION, RISE, FALL = range(4)
+COLUMN, DIRECTION, RISE, FALL, LAST = range(5)
 
 _STATE = np.dtype(
     [
@@ -71,22 +71,28 @@ _WORKSPACE = np.dtype(
         ("moments", array_field("f8", 3)),  # genes by powers by folds
         ("genes", array_field("i8")),
         ("n_genes", "i8"),
+        ("n_shared", "i8"),  # of those, the first, which recent subsets had too
+        ("shared_stamp", "i8"),
+        ("unplaced", array_field("i8")),  # by gene; zero between subsets
         ("rank", "i8"),  # a bound on its rank
         ("shrink", "f8"),  # see MOST_C_TIMES_KERNEL
         ("gamma_rule", "i8"),
         ("gamma", "f8"),  # 0 for the linear kernel
         ("distances", array_field("f8", 2)),  # squared
         ("distance_stamps", array_field("i8")),
-        ("gram", array_field("f8", 2)),  # padded: whole lanes are copied from anywhere in a row
+        # If linear, of the shared genes alone. Padded, so that lanes load from anywhere in a row.
+        ("gram", array_field("f8", 2)),
         ("gram_stamps", array_field("i8")),
-        ("rows", array_field("f8", 2)),  # from a state's first_row: gram, cut down to its members
+        ("rows", array_field("f8", 2)),  # from a state's first_row: the kernel of its members
         ("row_stamps", array_field("i8")),
         ("spare_row", "i8"),  # for a sample that is no member
         # State p + k * n_pairs is version k of class pair p. Version 0 has all its samples,
         # and version 1 those of the current fold.
         ("states", array_field(_STATE)),
         ("vectors", array_field("f8", 3)),  # states by (DUAL, GAP, ...) by members
-        ("basis", array_field("i8", 2)),  # states by places, from 1
+        ("basis", array_field("i8", 2)),  # states by places, from 1; and a spare list
+        ("places", array_field("i8", 2)),  # states by members: where in the basis each last was
+        ("spare_list", "i8"),
         ("inverse", array_field("f8", 2)),  # from a state's first_inverse; place 0 is the bias
         ("scratch", array_field("f8", 2)),
         ("leaving", array_field("i8")),
@@ -145,11 +151,13 @@ def make_workspace(sizes: Ints, bounds: Floats, versions: int = 1, **contents: A
         rows=(n_rows + 1, widest + LANES),
         row_stamps=(n_rows + 1,),
         spare_row=n_rows,
+        places=(states.size, widest),
+        spare_list=states.size,
         states=states.ravel(),
         vectors=(states.size, LABEL + 1, widest),
-        basis=(states.size, widest + 2),
+        basis=(states.size + 1, widest + 2),
         inverse=((counts + 2).sum() + widest + 2, widest + 2),
-        scratch=(FALL + 1, widest + 2),
+        scratch=(LAST + 1, widest + 2),
         leaving=(widest,),
         **contents,
     )
