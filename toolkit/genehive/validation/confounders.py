@@ -99,10 +99,10 @@ def confounders(
         )
     note = _about_level(found, shown=least > chance)
     if least > chance and (partial := [each for each in accounts if not each.explains]):
-        beyond = "add to that" if partial[0].lead[0] > 0 else "were not shown to add to that"
+        beyond = "; the genes add to that" * (partial[0].lead[0] > 0)
         note = (
             f"The outcome also goes with {partial[0].name}, which accounts for "
-            f"{about(partial[0].score)}; the genes {beyond}."
+            f"{about(partial[0].score)}{beyond}."
         )
     if excused and least > chance:
         note = (
