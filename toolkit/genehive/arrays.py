@@ -25,6 +25,12 @@ def indicators(codes: Ints) -> Floats:
     return np.equal.outer(codes, np.unique(codes)).astype(np.float64)
 
 
+def gene_means(X: Floats) -> Floats:
+    """Return each gene's mean over its known values, or 0 if it has none."""
+    known = ~np.isnan(X)
+    return X.sum(axis=0, where=known) / known.sum(axis=0).clip(1)
+
+
 def row_blocks(X: Floats) -> Iterator[slice]:
     """Cut the rows into blocks that stay in the processor's cache."""
     height = max(1, _BLOCK_CELLS // max(1, X.shape[1]))

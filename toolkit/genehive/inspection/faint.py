@@ -7,9 +7,9 @@ is then known only roughly, so the sets are drawn wide.
 
 import numpy as np
 
+from genehive.arrays import gene_means
 from genehive.contracts import Floats, Ints
 from genehive.inspection.neighbours import MOST_DAMPED, damped, profiles
-from genehive.values.technical import gene_means
 
 _FEWEST_SAMPLES = 24
 # In standard errors of a correlation: nearest neighbours beyond this would have stood out.

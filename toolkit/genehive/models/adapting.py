@@ -8,10 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from genehive.arrays import gene_means
 from genehive.contracts import Floats, Ints
 from genehive.errors import InputError, counted
 from genehive.models.adaptation import Adaptation
-from genehive.models.centroids import Centroids, bends_of, gene_means, logs_of
+from genehive.models.centroids import Centroids, bends_of, logs_of
 from genehive.models.predictor import Predictor
 from genehive.models.profile import FEWEST_GENES, MOST_SAMPLES, Profile, evenly
 from genehive.models.shares import GRID, share_chances

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from genehive.arrays import gene_means
 from genehive.contracts import Bools, Floats, Ints
 
 # The share of a gene's mean intensity below which it is mostly background.
@@ -112,9 +113,3 @@ def bends_of(X: Floats) -> Floats:
 
 def logs_of(X: Floats, bends: Floats | float | None) -> Floats:
     return X if bends is None else np.arcsinh(X / bends)
-
-
-def gene_means(X: Floats) -> Floats:
-    """Return each gene's mean over its known values, or 0 if it has none."""
-    known = ~np.isnan(X)
-    return X.sum(axis=0, where=known) / known.sum(axis=0).clip(1)

@@ -11,7 +11,7 @@ from genehive.models.calibration import Calibration
 from genehive.models.clinical import Clinical
 from genehive.models.decision import Decision
 from genehive.models.rules import Rule
-from genehive.models.steps import Steps, apply_steps
+from genehive.models.steps import Steps, apply_steps, normalising
 from genehive.models.typicality import Typicality
 from genehive.outcomes import WITHHELD, Answers, Outcome
 
@@ -100,9 +100,3 @@ class Predictor:
         calls = self.decision.calls(evidence) if self.decision else rule.predict(features)
         scores = self.calibration.probabilities(evidence) if self.calibration else evidence
         return calls, rule.widened(scores, len(self.outcome.call_names))
-
-
-def normalising(steps: Steps) -> Steps:
-    """Return the steps up to the last one that reads several genes of a sample."""
-    ends = (at for at, step in enumerate(steps, 1) if not step.transform.per_gene)
-    return steps[: max(ends, default=0)]

@@ -10,8 +10,9 @@ from typing import Self
 
 import numpy as np
 
+from genehive.arrays import gene_means
 from genehive.contracts import Bools, Floats, Ints
-from genehive.models.centroids import gene_means, logs_of
+from genehive.models.centroids import logs_of
 from genehive.values import match_quantiles, mean_quantiles
 
 FEWEST_GENES, MOST_GENES = 200, 4000

@@ -10,8 +10,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from genehive.arrays import gene_means
 from genehive.contracts import Floats
-from genehive.models.centroids import Centroids, bends_of, gene_means, logs_of
+from genehive.models.centroids import Centroids, bends_of, logs_of
 from genehive.models.predictor import Predictor
 from genehive.models.profile import Profile
 

@@ -59,9 +59,15 @@ def narrowed(
     return tuple(cut), panel
 
 
+def normalising(steps: Steps) -> Steps:
+    """Return the steps up to the last one that reads several genes of a sample."""
+    ends = (at for at, step in enumerate(steps, 1) if not step.transform.per_gene)
+    return steps[: max(ends, default=0)]
+
+
 def split_steps(steps: Steps, X: Floats, panel: Ints) -> tuple[Steps, Steps]:
     """Return the steps that read whole samples, and the rest cut to the panel."""
-    split = max((at for at, step in enumerate(steps, 1) if not step.transform.per_gene), default=0)
+    split = len(normalising(steps))
     gene_steps = cut_to_panel(steps[split:], apply_steps(steps[:split], X[:TRIAL_SAMPLES]), panel)
     return (steps, ()) if gene_steps is None else (steps[:split], gene_steps)
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from genehive.contracts import Floats, InnerFold, Ints
 from genehive.models.centroids import Centroids
-from genehive.models.predictor import normalising
 from genehive.models.profile import FEWEST_GENES, MOST_GENES, MOST_SAMPLES, Profile, evenly
-from genehive.models.steps import Steps, apply_steps
+from genehive.models.steps import Steps, apply_steps, normalising
 from genehive.models.typicality import Typicality, are_flat, bounds, panel_measures
 from genehive.pipeline.preprocessed import Preprocessed
 from genehive.registry import registry

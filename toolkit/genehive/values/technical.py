@@ -7,7 +7,7 @@ from math import erfc, sqrt
 
 import numpy as np
 
-from genehive.arrays import Bools, Floats, Ints
+from genehive.arrays import Bools, Floats, Ints, gene_means
 from genehive.values.depth import levels_differ
 from genehive.values.kinds import Values, some_samples
 
@@ -26,12 +26,6 @@ def spaced(columns: Ints, samples: int) -> Ints:
     """Return evenly spaced ones of these columns: enough to judge samples by, at a bounded cost."""
     wanted = int(np.clip(_CELLS_EXAMINED // max(samples, 1), _FEWEST_EXAMINED, _MOST_EXAMINED))
     return columns[np.linspace(0, len(columns) - 1, min(wanted, len(columns))).astype(np.int64)]
-
-
-def gene_means(X: Floats) -> Floats:
-    """Return each gene's mean over its known values, or 0 if it has none."""
-    known = ~np.isnan(X)
-    return X.sum(axis=0, where=known) / known.sum(axis=0).clip(1)
 
 
 def as_logs(X: Floats, values: Values) -> Floats:
