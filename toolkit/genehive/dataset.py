@@ -96,6 +96,8 @@ class Dataset:
         Columns that the user says are genes, whatever they look like.
     settled
         The annotations of which the user has said which entries they want.
+    criteria
+        The conditions that the samples were kept by, as options write them.
     """
 
     X: pd.DataFrame
@@ -122,6 +124,7 @@ class Dataset:
     gaps: str | None = None
     own_genes: tuple[str, ...] = ()
     settled: tuple[str, ...] = ()
+    criteria: tuple[str, ...] = ()
 
     @cached_property
     def values(self) -> Values:

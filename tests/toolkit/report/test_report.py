@@ -222,6 +222,17 @@ def test_the_methods_claim_only_what_was_done(planted, tmp_path):
     assert "The model reads" not in page(plain)
 
 
+def test_the_methods_say_which_samples_and_classes_were_asked_for(planted, tmp_path):
+    X = planted(60).X
+    sheet = pd.DataFrame(
+        {"stage": ["I", "II", "III"] * 20, "sex": ["f"] * 45 + ["m"] * 15}, X.index
+    )
+    data = genehive.read(X, labels=sheet, label_column="stage", where="sex=f", merge="early=I,II")
+    text = methods(run(data, tmp_path, validate=False))
+    assert "Only samples with sex=f were included. " in text
+    assert "formed from stage as early=I,II." in text
+
+
 def test_the_methods_name_the_panel_and_paste_no_help(planted, tmp_path):
     data = planted(shift=3)
     symbols = pd.Series([f"S{at // 2}" for at in range(data.X.shape[1])], data.X.columns)

@@ -183,6 +183,7 @@ def _read_again(old: Dataset, request: Request, annotation: Any) -> Dataset:
         gaps=old.gaps,
         own_genes=(*old.own_genes, *new.own_genes),
         settled=old.settled,
+        criteria=old.criteria,
     )
 
 

@@ -64,6 +64,7 @@ def pool(cohorts: Sequence[Dataset]) -> Dataset:
         gaps=first.gaps,
         own_genes=tuple(gene for each in cohorts for gene in each.own_genes),
         settled=tuple(column for each in cohorts for column in each.settled),
+        criteria=tuple(dict.fromkeys(kept for each in cohorts for kept in each.criteria)),
     )
     positive = next((each.positive_class for each in cohorts if each.positive_class), None)
     return replace(pooled, positive_class=positive) if positive in pooled.classes else pooled

@@ -149,7 +149,12 @@ def _meeting(wanted: Condition, dataset: Dataset) -> Dataset:
         )
     note = f"Kept the {keep.sum():,} of {len(keep):,} samples with {wanted}."
     settled = (*dataset.settled, name) if wanted.sign == "=" else dataset.settled
-    return replace(dataset.take_samples(keep), notes=(*dataset.notes, note), settled=settled)
+    return replace(
+        dataset.take_samples(keep),
+        notes=(*dataset.notes, note),
+        settled=settled,
+        criteria=(*dataset.criteria, str(wanted)),
+    )
 
 
 def _with_survival(dataset: Dataset, time_column: str, event_column: str) -> Dataset:

@@ -94,6 +94,10 @@ class _Writer:
             f"genehive {result.versions['genehive']}, using {'a variant of ' if variant else ''}"
             f"the method {name}{self._cite(spec)} and random seed {result.seed}."
         )
+        if dataset.criteria:
+            yield f"Only samples with {joined(dataset.criteria)} were included."
+        if (asked := dataset.asked) and asked.merge:
+            yield f"The classes were formed from {asked.column} as {joined(asked.merge)}."
 
     def preprocessing(self, steps: Steps) -> Iterator[str]:
         for step in steps:
