@@ -37,9 +37,9 @@ def _panel_lines(result: SelectionRecord) -> Iterator[str]:
     validated = result.held_out is not None
     count = counted(len(result.genes), "gene")
     yield f"Panel of {count}" + (", with the share of folds that chose each" if validated else "")
-    names = (
-        genes["gene"] + "  " + genes["symbol"] if "symbol" in genes else genes["gene"]
-    ).tolist()
+    names = genes["gene"].tolist()
+    if "symbol" in genes:
+        names = (genes["gene"].str.ljust(max(map(len, names)) + 2) + genes["symbol"]).tolist()
     roles = genes["role"] if "role" in genes else ["marker"] * len(genes)
     for name, frequency, role in zip(names, genes["fold_frequency"], roles, strict=True):
         share = f"  {frequency:4.0%}" if validated else ""
