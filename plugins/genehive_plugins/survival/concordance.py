@@ -60,7 +60,7 @@ _MEMORY = 8  # steps
 # Planes of the three scratch arrays.
 _WEIGHTS, _RIDGE, _GRADIENT, _REST, _STEPS = range(5)
 _FALLS = _STEPS + _MEMORY
-_HAZARD, _RUNNING, _EXPOSURE, _IN_TIES = range(4)
+_HAZARD, _RUNNING = range(2)
 _FLATNESS, _SHARES = range(2)
 
 
@@ -77,8 +77,8 @@ class _Folds(NamedTuple):
         By gene and fold, in training.
     expected
         Each sample's expected events in a fold, if no gene has an effect; ``in_pairs``.
-    bounds, ties
-        Where the cohorts start; and for each sample, where its ties start and stop.
+    bounds, first_ties
+        Where the cohorts start; and for each sample, where its ties start.
     tested, rivals
         The held-out samples, a fold's from its entry of ``starts``; and for each of them, the
         stretch of those samples that outlasted it.
@@ -89,8 +89,8 @@ class _Folds(NamedTuple):
     gone: Floats
     variances: Floats
     expected: Floats
-    bounds: Places
-    ties: Places
+    bounds: Ints
+    first_ties: Ints
     tested: Places
     rivals: Places
     starts: Ints
@@ -162,8 +162,8 @@ def _lay_out(sets: RiskSets, trains: Bools, variances: Floats) -> _Folds:
         gone=_in_lanes(gone),
         variances=_in_lanes(variances),
         expected=in_pairs(sets.expected(np.zeros(n))[0] * trains.mean()),
-        bounds=sets.bounds.astype(np.uint32),
-        ties=np.array([first, stop], np.uint32),
+        bounds=sets.bounds,
+        first_ties=first,
         tested=samples.astype(np.uint32),
         rivals=np.searchsorted(tested, tested - samples + outlasting).astype(np.uint32),
         starts=np.r_[0, (~trains).sum(axis=1).cumsum()],
@@ -181,7 +181,7 @@ def _right_pairs(
     matrix: Floats, genes: Ints, ridges: Floats, starts: Ints, folds: _Folds
 ) -> Floats:
     found, width = np.empty(len(starts) - 1), matrix.shape[1]
-    by_sample = aligned_zeros((_IN_TIES + 1, 2 * width + 1, LANES))
+    by_sample = aligned_zeros((_RUNNING + 1, 2 * width + 1, LANES))
     by_step, held_out = aligned_zeros((2, _MEMORY, LANES)), np.empty(len(folds.tested), np.float32)
     for subset in range(len(found)):
         start, size = starts[subset], starts[subset + 1] - starts[subset]
@@ -295,21 +295,26 @@ def _fill_risks(X: Floats, by_gene: Floats, by_sample: Floats) -> None:
 def _hazards_to_residuals(folds: _Folds, begin: int, end: int, by_sample: Floats) -> None:
     """Replace each hazard in a cohort by its sample's events, less those expected."""
     hazard, running = rows(by_sample[_HAZARD]), rows(by_sample[_RUNNING])
-    exposure, in_ties = rows(by_sample[_EXPOSURE]), rows(by_sample[_IN_TIES])
-    events, gone, first, stop = rows(folds.events), rows(folds.gone), folds.ties[0], folds.ties[1]
-    total = whole = tied = running[begin] = in_ties[end] = spread(0.0)
+    events, gone = rows(folds.events), rows(folds.gone)
+    total = exposure = running[begin] = spread(0.0)
     for i in range(begin, end):
         total = running[i + 1] = total + hazard[i]
     # From the earliest event on, since the latest, with few at risk, would drown the others.
-    for later in range(begin, end):
-        at = np.uint32(begin + end - 1 - later)
-        left = (1 - gone[at]) * running[stop[at]] + gone[at] * running[first[at]]
-        share = events[at] / larger(left, _LEAST_HAZARD)
-        whole, tied = whole + share, tied + gone[at] * share
-        exposure[at], in_ties[at] = whole, tied
-    for i in range(begin, end):
-        spared = in_ties[first[i]] - in_ties[stop[i]]
-        hazard[i] = events[i] - hazard[i] * (exposure[first[i]] - spared)
+    stop = end
+    while stop > begin:
+        first = folds.first_ties[stop - 1]
+        if first == stop - 1:
+            exposure += events[first] / larger(running[stop], _LEAST_HAZARD)
+            hazard[first] = events[first] - hazard[first] * exposure
+        else:
+            spared = spread(0.0)
+            for i in range(first, stop):
+                left = (1 - gone[i]) * running[stop] + gone[i] * running[first]
+                share = events[i] / larger(left, _LEAST_HAZARD)
+                exposure, spared = exposure + share, spared + gone[i] * share
+            for i in range(first, stop):
+                hazard[i] = events[i] - hazard[i] * (exposure - spared)
+        stop = first
 
 
 @helper
@@ -327,7 +332,8 @@ def _count_pairs(folds: _Folds, risks: Floats, held_out: Floats) -> float:
 @helper
 def _exp(x: Any) -> Any:
     """The series of a small power, squared back up."""
-    x = larger(-larger(-x, -_WIDEST_LOG_HAZARD), -_WIDEST_LOG_HAZARD) * (1 / 2**_SQUARINGS)
+    x = where(x < _WIDEST_LOG_HAZARD, larger(x, -_WIDEST_LOG_HAZARD), _WIDEST_LOG_HAZARD)
+    x *= 1 / 2**_SQUARINGS
     power = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120)))))
     for _ in range(_SQUARINGS):
         power *= power

@@ -128,10 +128,11 @@ def invert(matrix: Floats, factors: Floats) -> None:
 
 @helper
 def dot(a: Rows, b: Rows, size: int) -> Any:
-    total = spread(0.0)
-    for i in range(size):
-        total += a[i] * b[i]
-    return total
+    one = two = three = four = spread(0.0)  # so that no sum waits for the one before
+    for i in range(0, size, 4):
+        one, two = one + a[i] * b[i], two + a[i + 1] * b[i + 1]
+        three, four = three + a[i + 2] * b[i + 2], four + a[i + 3] * b[i + 3]
+    return (one + two) + (three + four)
 
 
 @helper
