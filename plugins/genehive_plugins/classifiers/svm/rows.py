@@ -1,6 +1,7 @@
 """Rows of the kernel matrix, each computed when the solver first needs it."""
 
 import math
+from typing import Any
 
 from genehive.compiled import called, inlined, merged
 from genehive.contracts import Ints
@@ -57,20 +58,26 @@ def _fill_distances(w: Workspace, sample: int) -> None:
         store(w.distances, (sample, i), total)
 
 
+@inlined
+def _series(x: Any) -> Any:
+    """Apart from the block, so that its loop is unrolled."""
+    total = spread(_EXP_SERIES[0])
+    for power in range(1, len(_EXP_SERIES)):
+        total = _EXP_SERIES[power] + x * total
+    return total
+
+
 @merged
 def _fill_gaussians(w: Workspace, sample: int) -> None:
-    """exp(x) is exp(x / 64), from its series, squared six times. Short loops overlap better."""
+    """exp(x) is exp(x / 64), from its series, to the 64th power. Short loops overlap better."""
     for i in range(0, w.n_samples, LANES):
         x = larger(load(w.distances, (sample, i)) * (-w.gamma / 64), -40 / 64)
-        total = spread(_EXP_SERIES[0])
-        for power in range(1, len(_EXP_SERIES)):
-            total = _EXP_SERIES[power] + x * total
-        store(w.gram, (sample, i), total)
+        store(w.gram, (sample, i), _series(x))
     for i in range(0, w.n_samples, LANES):
-        total = load(w.gram, (sample, i))
-        for _ in range(6):
-            total *= total
-        store(w.gram, (sample, i), total)
+        x = load(w.gram, (sample, i))
+        fourth = (x * x) * (x * x)
+        sixteenth = (fourth * fourth) * (fourth * fourth)
+        store(w.gram, (sample, i), (sixteenth * sixteenth) * (sixteenth * sixteenth))
 
 
 @inlined
