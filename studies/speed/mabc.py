@@ -9,9 +9,15 @@ A *candidate* is any subset that the paper's algorithm visits. Many are ruled ou
 size alone, or are repeats: *per subset solved* counts only the distinct ones that reach the SVM's
 solver. *Cold* is `subset_scorer` on unrelated subsets, one to a call, with no early exit. An
 error count can differ where a decision is within libsvm's tolerance of a tie.
+
+A *validated run* is `genehive select FILE --method mabc --jobs 1 --no-track`: 11 fits, a model and
+a report, in a fresh process. It is timed in turns with the release in `--old`, a folder with its
+`toolkit` and `plugins`; the median of three, in CPU time, after a warm-up.
 """
 
+import os
 import time
+from pathlib import Path
 from statistics import geometric_mean, median
 from unittest import mock
 
@@ -19,6 +25,7 @@ import numpy as np
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.svm import SVC, _libsvm
 from studies.common import Study, cpu_seconds
+from studies.speed.whole import ROOT, python
 
 import genehive
 from genehive.models.steps import apply_steps
@@ -101,11 +108,33 @@ def measure(study, name):
     }
 
 
+def run_seconds(source, file):
+    before, flags = os.times(), ["--method=mabc", "--jobs=1", "--no-track"]
+    python(source, "-m", "genehive", "select", file.resolve(), *flags)
+    after = os.times()
+    return (
+        after.children_user + after.children_system - before.children_user - before.children_system
+    )
+
+
+def validated_runs(study):
+    sources = Path(study.old).resolve(), ROOT
+    files = [study.data / f"{name}.csv.gz" for name in study.sets]
+    for source in sources:
+        run_seconds(source, files[0])
+    for name, file in zip(study.sets, files, strict=True):
+        turns = [[run_seconds(source, file) for source in sources] for _ in range(3)]
+        old, now = np.median(turns, axis=0)
+        yield {"data": name, "old, s": old, "now, s": now, "share": now / old}
+
+
 def main():
-    study = Study(__doc__, sets=SETS.split())
+    study = Study(__doc__, sets=SETS.split(), old=None)
     rows = [measure(study, name) for name in study.size(study.sets, study.sets[:1])]
     means = {key: geometric_mean(row[key] for row in rows) for key in list(rows[0])[1:-1]}
     study.show("Ratios", [*rows, {"data": "geometric mean", **means, "errors that differ": ""}])
+    if study.old and study.data:
+        study.show("A validated run", list(validated_runs(study)))
 
 
 if __name__ == "__main__":
