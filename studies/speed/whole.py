@@ -17,8 +17,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import median
 
+import pandas as pd
 from studies.common import Study
 
 ROOT = Path(__file__).parents[2]
@@ -34,19 +34,23 @@ def python(source, *arguments):
         return subprocess.run(command, env=env, cwd=home, check=True, capture_output=True).stdout
 
 
-def measured(tool, case, repeats, source=ROOT):
+def measured(tools, case, repeats, source=ROOT):
+    """The tools take turns, so that a machine that changes pace slows them alike."""
     script = Path(__file__).with_name("whole_worker.py")
-    runs = [json.loads(python(source, script, tool, *case)) for _ in range(repeats)]
-    return {name: median(run[name] for run in runs) for name in runs[0]}
+    turns = [
+        [json.loads(python(source, script, tool, *case)) for tool in tools] for _ in range(repeats)
+    ]
+    return [pd.DataFrame(runs).median() for runs in zip(*turns, strict=True)]
 
 
-def first_result(source, flags, repeats):
-    times = []
-    for _ in range(1 + repeats):
+def first_results(sources, flags, repeats):
+    def seconds(source):
         started = time.perf_counter()
         python(source, "-m", "genehive", "select", "example:srbct", "--max-genes=8", *flags)
-        times.append(time.perf_counter() - started)
-    return median(times[1:])
+        return time.perf_counter() - started
+
+    turns = [[seconds(source) for source in sources] for _ in range(1 + repeats)]
+    return pd.DataFrame(turns[1:]).median()
 
 
 def main():
@@ -55,19 +59,19 @@ def main():
     for samples, genes in study.size(SHAPES, [(40, 300)]):
         for kind in study.size(study.kinds, ["counts"]):
             case = samples, genes, kind
-            ours, bare = measured("genehive", case, repeats), measured("bare", case, repeats)
+            ours, bare = measured(["genehive", "bare"], case, repeats)
             row = {"shape": f"{samples:,} x {genes:,}", "values": kind, "select, s": ours["s"]}
             row |= {"bare, s": bare["s"], "ratio": ours["s"] / bare["s"]}
             row |= {"peak, matrices": ours["peak"], "report, MB": ours["report"]}
             if study.old and kind == "log":
-                row["old, s"] = measured("genehive", case, 1, study.old.resolve())["s"]
+                row["old, s"] = measured(["genehive"], case, 1, study.old.resolve())[0]["s"]
             rows.append(row)
     study.show("The default select", rows)
     rows = []
     for name, flags in study.size({"untracked": ["--no-track"], "tracked": []}, {}).items():
-        rows.append({"example": name, "s": first_result(ROOT, flags, repeats)})
-        if study.old:
-            rows[-1]["old, s"] = first_result(study.old.resolve(), flags, repeats)
+        sources = {"s": ROOT} | ({"old, s": study.old.resolve()} if study.old else {})
+        times = first_results(sources.values(), flags, 3 * repeats)
+        rows.append({"example": name} | dict(zip(sources, times, strict=True)))
     if rows:
         study.show("The example's first result", rows)
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from copy import copy
+from functools import cached_property
 
 import numpy as np
 from scipy.special import chdtri
@@ -47,27 +48,44 @@ class Prognosis(Fitness):
     ) -> None:
         self._training, self._kept_per_gene = training, 1 - size_penalty
         self._noise_prior, self._offset_variance = noise_prior, offset_variance
-        self._start(consult(training, [np.arange(len(training.X))])[0])
-
-    def _start(self, consensus: Consensus) -> None:
-        """Put each gene in units of its spread with its noise. Covariates come out as nothing."""
-        self._consensus, variances = consensus, consensus.variances
-        noise = variances * self._noise_prior / max(1, consensus.events)
-        whole = variances + noise + self._offset_variance * consensus.typical
-        self._scales = 1 / np.sqrt(np.where(variances > 0, whole, np.inf))
-        self._pulls = consensus.covariances * self._scales
-        self._levels = 0 * self._scales
-        if self._training.levels is not None:
-            # In the background of an asinh, a gene does not follow the level.
-            follows = np.tanh(consensus.means) if self._training.bent else 1.0
-            self._levels = np.sqrt(_LEVEL_VARIANCE * consensus.typical) * follows * self._scales
         self._growth: _Growth | None = None
 
+    @cached_property
+    def _consensus(self) -> Consensus:
+        return consult(self._training, [np.arange(len(self._training.X))])[0]
+
+    @cached_property
+    def _scales(self) -> Floats:
+        """Put each gene in units of its spread with its noise. Covariates come out as nothing."""
+        consensus, variances = self._consensus, self._consensus.variances
+        noise = variances * self._noise_prior / max(1, consensus.events)
+        whole = variances + noise + self._offset_variance * consensus.typical
+        return 1 / np.sqrt(np.where(variances > 0, whole, np.inf))
+
+    @cached_property
+    def _pulls(self) -> Floats:
+        return self._consensus.covariances * self._scales
+
+    @cached_property
+    def _levels(self) -> Floats:
+        if self._training.levels is None:
+            return 0 * self._scales
+        # In the background of an asinh, a gene does not follow the level.
+        follows = np.tanh(self._consensus.means) if self._training.bent else 1.0
+        return np.sqrt(_LEVEL_VARIANCE * self._consensus.typical) * follows * self._scales
+
     def on_splits(self, splits: Sequence[tuple[Ints, Ints]]) -> Iterator[Fitness]:
-        for consensus in consult(self._training, [train for train, _ in splits]):
-            other = copy(self)
-            other._start(consensus)
-            yield other
+        """The same passes over the matrix serve every split, and the whole set of samples too."""
+        row_sets = [np.arange(len(self._training.X)), *(train for train, _ in splits)]
+        self._consensus, *others = consult(self._training, row_sets)
+        return map(self._with, others)
+
+    def _with(self, consensus: Consensus) -> Fitness:
+        other = copy(self)
+        other._consensus, other._growth = consensus, None
+        for worked_out in ("_scales", "_pulls", "_levels"):
+            vars(other).pop(worked_out, None)
+        return other
 
     def shortlist(self, n_genes: int, count: int) -> Ints:
         pulls, means = self._pulls[:n_genes], self._consensus.means[:n_genes]
