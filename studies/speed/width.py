@@ -4,8 +4,8 @@ Each case is a whole command on made-up intensities with two classes: through Py
 that is already read, and through the command line on a Parquet file, start-up included. Figures are
 CPU seconds of one run on one thread, untracked, after a warm-up. Components are fitted once,
 through Python and without validation, and searches stop at 200 candidates. Tuning and comparing use
-two folds; tuning has two trials. In Python, `predict --report` is `Model.score`, without the page.
-A blank was not measured.
+two folds; tuning has two trials. In Python, `predict --report` is `Model.score`, without the page;
+the command is tracked, so most of its time is MLflow's start. A blank was not measured.
 """
 
 import os
