@@ -135,6 +135,17 @@ def test_a_stored_survival_model_still_gives_its_risks():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
+def test_an_old_models_further_genes_show_the_sign():
+    folder = HERE.parents[1] / "stored" / "0.1.0-last" / "floor-hedge"
+    model = genehive.load(folder)
+    X = model.read_cohort(new_samples(folder)).X
+    mirrored = 2 * X[model.panel].median(axis=None) - X
+    mirrored[model.panel] = X[model.panel]
+    with pytest.raises(InputError, match="upside down"):
+        model.predict(mirrored)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("name", RELEASED)
 def test_an_old_model_gives_no_other_call_on_another_scale(name):
     folder = HERE.parents[1] / "stored" / name

@@ -28,6 +28,8 @@ _DISTANCES = (1.5, 3.7)
 # In standard deviations: the level that was stored as usual, and a gene's training range.
 _STORED_LEVEL, _STORED_RANGE = 2.5, 3.0
 _ASSUMED_COHERENCE = 1.5
+# Of a gene's height, where samples shared a profile. Gene-centred ones had no least correlation.
+_ORDERED_SPREAD = 0.125
 _FEWEST_TO_VARY = 3
 
 
@@ -40,6 +42,7 @@ def from_formats_1_and_2(**old: Any) -> dict[str, Any]:
     centroids = _centroids(span, old.get("panel_level"), has_level=not (steps and profile))
     # Another scale, which the steps undo, is worth a note but should withhold no call.
     shifts = (min(1.0, 0.6 * shift), np.inf if steps else shift)
+    usual_flare = 0.8 * flare if np.isfinite(flare) else 1.0
     predictor = Predictor(
         outcome=Classes(old["classes"], old["positive_class"]),
         sample_steps=steps,
@@ -50,7 +53,7 @@ def from_formats_1_and_2(**old: Any) -> dict[str, Any]:
         check=Typicality(
             centroids=centroids,
             profile=profile,
-            usual=np.array([_DISTANCES[0], 0.9 * _STORED_LEVEL, min(1.0, 0.8 * flare), shifts[0]]),
+            usual=np.array([_DISTANCES[0], 0.9 * _STORED_LEVEL, usual_flare, shifts[0]]),
             limits=np.array([_DISTANCES[1], _STORED_LEVEL, flare, shifts[1]]),
             may_be_flat=len(span.lower) < _FEWEST_TO_VARY or values.kind == "discrete",
         ),
@@ -126,7 +129,7 @@ def _profile(old: dict[str, Any], values: Values) -> tuple[Profile | None, float
     profile = Profile(
         columns=columns,
         means=match_quantiles(typical[None], ladder(len(typical)))[0],
-        spreads=np.ones(len(typical)),
+        spreads=np.full(len(typical), _ORDERED_SPREAD if limits[0, 2] > 0 else 1.0),
         typical=typical if has_level else None,
         bend=bend_of(typical) if values.scale != "log" else None,
     )
