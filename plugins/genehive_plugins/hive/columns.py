@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from genehive.contracts import Floats, Ints, Training
+from genehive_plugins.hive.glance import constant_genes
 from genehive_plugins.hive.moments import Moments
 
 # Were the columns' class differences unrelated, their common part would hold 1 / columns of the
@@ -51,7 +52,7 @@ def _share_in_level(X: Floats, y: Ints) -> float:
 
 def _varying(X: Floats) -> Floats:
     """Return the columns that vary, with their means in their gaps."""
-    X = X[:, np.fmax.reduce(X) > np.fmin.reduce(X)]
+    X = X[:, ~constant_genes(X)]
     return np.where(gaps, np.nanmean(X, axis=0), X) if (gaps := np.isnan(X)).any() else X
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from genehive.arrays import gene_means
 from genehive.contracts import Floats, Ints
 from genehive.dataset import Dataset, codes
 from genehive.errors import InputError, listing
@@ -116,7 +117,7 @@ def _on_one_footing(logs: Floats, cohorts: list[Ints | slice]) -> Floats:
         return logs
     logs = logs.copy()
     for rows in cohorts:
-        centred = logs[rows] - technical.gene_means(logs[rows])
+        centred = logs[rows] - gene_means(logs[rows])
         logs[rows] = centred / (np.nan_to_num(centred).std() or 1.0)
     return logs
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 import numpy as np
+from charset_normalizer import from_bytes
 
 from genehive.errors import InputError
 
@@ -104,12 +105,7 @@ class Source:
     def encoding(self) -> str:
         """The first of Excel's encodings in which the file's beginning is text."""
         with self.open() as stream:
-            start = stream.read(_ENCODING_BYTES)
-        if start.isascii() and b"\0" not in start:
-            return "utf_8_sig"
-        from charset_normalizer import from_bytes  # slow to load, and few files need it
-
-        fits = from_bytes(start, cp_isolation=_ENCODINGS, threshold=1e9)
+            fits = from_bytes(stream.read(_ENCODING_BYTES), cp_isolation=_ENCODINGS, threshold=1e9)
         found = [name for fit in fits for name in fit.could_be_from_charset]
         return min(found, key=_ENCODINGS.index, default="utf_8").replace("utf_8", "utf_8_sig")
 

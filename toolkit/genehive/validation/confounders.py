@@ -6,6 +6,7 @@ about a sample beyond its plate. This is a conditional permutation test, and nee
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,8 +65,11 @@ def confounders(
     def keeps(figure: float, share: float) -> bool:
         return figure - chance >= share * (score - chance) > 0
 
+    @cache
+    def by_outcome() -> float:
+        return _agreement(tested, list(_swapped(tested, training.strata, groups)))
+
     excused: list[str] = []
-    by_outcome = _agreement(tested, list(_swapped(tested, training.strata, groups)))
     accounts, held_up = [], across_batches is not None and across_batches >= least
     for suspect in found:
         if suspect.name == BATCHES and held_up:
@@ -73,8 +77,11 @@ def confounders(
         swapped = list(_swapped(tested, suspect.bins, groups))
         kept = outcome.score(y, swapped)
         if suspect.excused:
-            follows = _agreement(tested, swapped) > by_outcome + _CLOSER
-            excused += [suspect.name] * (follows and keeps(kept, _EXPLAINS_ANYWAY))
+            if (
+                keeps(kept, _EXPLAINS_ANYWAY)
+                and _agreement(tested, swapped) > by_outcome() + _CLOSER
+            ):
+                excused.append(suspect.name)
         elif keeps(kept, _MENTIONED):
             lead = outcome.lead(y, groups, tested, swapped)
             explains = keeps(kept, _EXPLAINS if lead[0] <= 0 else _EXPLAINS_ANYWAY)
